@@ -27,7 +27,11 @@ PRIVATE_UMASK = 0o077  # Where users can pass through SPOOL.
 
 _ACTING_FOR_USERS = ("shadow", "starter")
 _WITH_CREWS = ("schedd", "startd")
-_MODULES = {"dedicated": "schedd.dedicated"}
+_MODULES = {
+    "dedicated": "schedd.dedicated",
+    "gridjobs": "gridmanager.jobs",
+    "gridmanager": "gridmanager.pilots",
+}
 
 
 class _Process(Protocol):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 DAEMONS = (
     *("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD", "SHADOW", "STARTER", "TOOL"),
-    "DEDICATED",
+    *("DEDICATED", "GRIDJOBS"),
     *("SUBMIT", "SHARED_PORT", "DAGMAN", "GRIDMANAGER", "CREDD", "DEFRAG", "JOB_ROUTER", "KBDD"),
 )
 _PLACEHOLDERS = {

@@ -11,6 +11,8 @@ LOGGING = (
     "STARTD",
     "STARTER",
     "DEDICATED",
+    "GRIDMANAGER",
+    "GRIDJOBS",
 )
 
 KNOBS = (

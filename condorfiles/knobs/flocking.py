@@ -1,0 +1,5 @@
+"""Knobs for sharing work between pools."""
+
+from condorfiles.knobs.knob import Knob
+
+KNOBS: tuple[Knob, ...] = ()

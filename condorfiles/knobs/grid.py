@@ -1,0 +1,5 @@
+"""Knobs of grid jobs."""
+
+from condorfiles.knobs.knob import Knob
+
+KNOBS: tuple[Knob, ...] = ()

@@ -1,0 +1,5 @@
+"""Knobs of pilot workers."""
+
+from condorfiles.knobs.knob import Knob
+
+KNOBS: tuple[Knob, ...] = ()

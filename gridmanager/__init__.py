@@ -1,0 +1,1 @@
+"""Hands work to other batch systems: grid jobs, and blocks of pilot workers."""

@@ -1,0 +1,1 @@
+"""One adapter for each kind of batch system. See adapter.py."""

@@ -1,0 +1,1 @@
+"""Grid jobs: a process for each owner, which the schedd starts."""

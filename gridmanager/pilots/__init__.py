@@ -1,0 +1,1 @@
+"""Pilot workers: the gridmanager daemon, which the master starts."""
