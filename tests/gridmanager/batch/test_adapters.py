@@ -16,7 +16,7 @@ AWKWARD = "a b'\"$(x) `y` %j\\n;#,*"
 NOT_UTF8 = os.fsdecode(b"\xff\n\x81")
 
 
-@pytest.fixture(params=["local", "slurm", "ssh"])
+@pytest.fixture(params=["local", "slurm", "ssh", "condor"])
 def site(request, tmp_path):
     access = Access(tmp_path / "own 'folder' $x %j,")
     if request.param == "slurm":
@@ -25,7 +25,7 @@ def site(request, tmp_path):
         sshd = request.getfixturevalue("sshd")
         access = access._replace(hosts=sshd.hosts * 2, ssh_options=sshd.options)
     elif request.param == "condor":
-        config = request.getfixturevalue("module_pool").dir / "condor_config"
+        config = request.getfixturevalue("pool").dir / "condor_config"
         access = access._replace(wrapper=["env", f"CONDOR_CONFIG={config}"])
     yield (driver := Driver(request.param, access))
     driver.clear()
@@ -96,6 +96,9 @@ def test_a_command_that_cannot_start_says_why(site, tmp_path):
     tags = [site.submit("/no/such/program"), site.submit("true", folder=tmp_path / "nowhere")]
     for tag, word in zip(tags, ["/no/such/program", "nowhere"], strict=True):
         code, number, reason = site.end(tag)
+        if site.kind == "condor":  # There the shell's status is all that the pool knows.
+            assert code and word in site.call("last_words", tag)
+            continue
         assert (code, number) == (None, None)
         assert reason.startswith("could not start") and word in reason
 
