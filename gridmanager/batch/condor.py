@@ -26,11 +26,11 @@ _TIME_LIMIT = "it reached its time limit"
 _OVERDUE = "JobStatus == 2 && time() - JobCurrentStartDate > KunturSeconds"
 _ATTRIBUTES = (
     "KunturTask,KunturNodes,KunturSeconds,ClusterId,JobStatus,NumJobStarts,JobCurrentStartDate,"
-    "HoldReason,RemoveReason,ExitBySignal,ExitCode,ExitSignal"
+    "HoldReason,ExitBySignal,ExitCode,ExitSignal"
 )
 _REFUSALS = re.compile(
-    r"parse error|unknown (command|option)|unrecognized|invalid|on line \d+|task\.sub:\d+"
-    r"|submit requirement|not allowed",
+    r"parse error|unknown option|usage: |ERROR: (on line \d+|task\.sub:|-append:|invalid )"
+    r"|submit requirement|know about the .* universe",
     re.IGNORECASE,
 )
 _UNFIT_OPTION = re.compile(r"--?(dry(-run)?|dump|i|interactive|n|name|r|remote|spool|q|queue)")
@@ -78,7 +78,7 @@ class Condor:
         return ["condor_submit", "-terse", *task.options, "task.sub"]
 
     def is_refusal(self, outcome: Outcome) -> bool:
-        return bool(_REFUSALS.search(outcome.stderr)) and "connect" not in outcome.stderr
+        return bool(_REFUSALS.search(outcome.stderr))
 
     def known_id(self, record: Record) -> str:
         found = re.search(r"^([0-9]+)\.0 - \1\.[0-9]+$", record.read("answer"), re.MULTILINE)
@@ -95,12 +95,15 @@ class Condor:
         return ""
 
     async def listing(self, names: Sequence[str]) -> dict[str, Report]:
+        wanted = _constraint(names)
         outcome = await self.commands.run(
-            "condor_q", "-json", "-attributes", _ATTRIBUTES, "-constraint", _constraint(names)
+            "condor_q", "-json", "-attributes", _ATTRIBUTES, "-constraint", wanted
         )
-        # Of an empty queue, HTCondor prints nothing at all.
-        if not outcome.check().stdout.strip() and outcome.stderr.strip():
-            raise outcome.unexpected()
+        if not outcome.check().stdout.strip():
+            # That is how HTCondor prints no jobs, but a broken command does the same.
+            totals = await self.commands.run("condor_q", "-totals", "-constraint", wanted)
+            if not re.search(r"\b[0-9]+ jobs?;", totals.check().stdout):
+                raise totals.unexpected()
         tasks = defaultdict(list)
         try:
             ads = json.loads(outcome.stdout.strip() or "[]")

@@ -22,6 +22,7 @@ from gridmanager.batch.records import LAST_WORDS_BYTES, Record, all_records, on_
 from gridmanager.batch.script import Exit, check, worst
 
 _HOSTS_AT_ONCE = 32
+ABANDON_SECONDS = 3600  # How long a cancelled task waits for a host that does not answer.
 _T = TypeVar("_T")
 
 
@@ -59,9 +60,8 @@ class _Plan:
 def _read_plans(records: Iterable[Record]) -> list[_Plan]:
     plans = []
     for record in records:
-        busy = record.is_being_submitted()
         if text := record.read("plan"):
-            now = (record.conclusion(), busy, record.is_cancelled())
+            now = (record.conclusion(), record.is_being_submitted(), record.is_cancelled())
             try:
                 id, hosts, seconds, made_at = json.loads(text)
             except (ValueError, TypeError):
@@ -102,7 +102,8 @@ class DetachedAdapter:
         with lock:
             starts = _by_host([plan]).items()
             _, errors = await on_each({h: self._site.host(h).start(task, n) for h, n in starts})
-        _raise_any(errors)
+            _raise_any(errors)
+            await on_disk(record.write, "started")
         return plan.id
 
     async def _choose(self, count: int) -> list[str]:
@@ -154,7 +155,8 @@ class DetachedAdapter:
         nodes = [seen[name] for name in plan.nodes() if name in seen]
         silent = [errors[host] for host in plan.hosts if host in errors]
         lives = [node for node in nodes if node.life is not Life.VOID]
-        if not lives and not silent:
+        was_started = plan.record.has("started")
+        if not lives and not silent and not was_started:
             plan.record.erase()
             return None
         is_partial = len(lives) < len(nodes)
@@ -164,10 +166,17 @@ class DetachedAdapter:
         ends_at = started_at + plan.seconds if plan.seconds else None
         # A keeper ends its node on time, whether or not it can be reached.
         is_over = ends_at and time.time() > ends_at + self._patience_seconds + GRACE_SECONDS
-        if any(node.life is Life.RUNNING for node in lives) or (silent and not is_over):
+        is_abandoned = plan.record.seconds_since_cancelled() > ABANDON_SECONDS
+        is_awaited = silent and not is_over and not is_abandoned
+        if is_awaited or any(node.life is Life.RUNNING for node in lives):
             return Report(plan.id, State.RUNNING, _join(silent), started_at, ends_at)
         if silent:
-            end = Exit(f"its time is over, and its host does not answer: {_join(silent)}")
+            fate = "its time is over" if is_over else "it was cancelled, and may still run"
+            end = Exit(f"{fate}; its host does not answer: {_join(silent)}")
+        elif plan.cancelled and not lives:
+            end = Exit("cancelled")
+        elif is_partial and was_started:
+            end = Exit("the folder of a node was removed from its host")
         elif is_partial:
             end = Exit("not all of its nodes could be started")
         else:

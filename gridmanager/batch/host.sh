@@ -4,6 +4,7 @@
 # Facts are symbolic links, since making one is atomic and fails if it exists:
 #   keeper   who keeps the node, or "void" if a poll came first: it will then never start
 #   runner   the first process of the node's tree
+#   timer    the process that waits for the time limit
 #   stopped  why it was told to end
 #   swept    nothing of its tree is left
 
@@ -54,9 +55,10 @@ signal_all() {
 }
 
 # Asks the tree to end, and kills what is left after $1 seconds. $2 is its session, if still ours.
+# $3 names a link to one more process.
 sweep() {
     members=
-    lives runner && members=${who#*/}
+    for link in runner $3; do lives $link && members="$members ${who#*/}"; done
     members=$(tree "$members" "$2")
     signal_all TERM
     signal_all CONT
@@ -77,10 +79,15 @@ finish() {
     exit
 }
 
+expire() {
+    [ -e exit.0 ] || ln -s time stopped 2>/dev/null
+    if lives keeper; then kill "$pid"; else sweep "$grace" ""; fi
+}
+
 # The keeper, in the node's folder. $1 is the time limit or 0, and $2 the seconds of grace.
 keep() {
-    grace=$2 runner=
-    trap finish TERM
+    grace=$2 runner= asked=
+    trap 'asked=yes' TERM  # Until it is known whom to end.
     date +%s >started
     ln -s "$(identity $$)" keeper 2>/dev/null || { rm -f secret; exit; }
     [ ! -L stopped ] || finish
@@ -90,9 +97,11 @@ keep() {
     runner=$!
     first=$(identity $runner) && ln -s "$first" runner
     if [ "$1" != 0 ]; then
-        (sleep "$1" && { ln -s time stopped 2>/dev/null; kill $$; }) &
+        (sleep "$1" && expire) &
+        timer=$(identity $!) && ln -s "$timer" timer
     fi
-    wait $runner
+    trap finish TERM
+    [ -n "$asked" ] || wait $runner
     finish
 }
 
@@ -120,13 +129,11 @@ launch() {
 report() {
     enter "$1"
     [ -L keeper ] || ln -s void keeper 2>/dev/null || [ -L keeper ] || exit
-    if [ "$(readlink keeper)" = void ]; then
-        state=void
-    elif lives keeper; then
+    if lives keeper; then
         state=running
     else
-        [ -L swept ] || sweep 0 ""  # Its keeper was killed, or the host has restarted.
-        state=ended
+        [ -L swept ] || sweep 0 "" timer  # Its keeper was killed, or its folder removed.
+        [ "$(readlink keeper)" = void ] && state=void || state=ended
     fi
     now=$(date +%s)
     started=$(cat started 2>/dev/null)
@@ -138,7 +145,7 @@ stop() {
     enter "$1"
     ln -s void keeper 2>/dev/null
     [ -e exit.0 ] || ln -s cancelled stopped 2>/dev/null
-    if lives keeper; then kill "$pid" 2>/dev/null; fi
+    if lives keeper; then kill "$pid" 2>/dev/null; else [ -L swept ] || sweep 0 "" timer; fi
     true
 }
 

@@ -56,6 +56,7 @@ class _Known:
     id: str = ""
     in_doubt: bool = False
     cancelled: bool = False
+    is_recorded: bool = True
 
 
 class QueuedAdapter:
@@ -88,7 +89,8 @@ class QueuedAdapter:
             raise RejectedError(str(error)) from error
         outcome = outcome._replace(stdout=await on_disk(record.read, "answer"))
         id = await on_disk(self._scheduler.known_id, record)
-        if outcome.status and not id and self._scheduler.is_refusal(outcome):
+        is_missing = outcome.status in (126, 127)  # As a wrapper says it.
+        if not id and (is_missing or (outcome.status and self._scheduler.is_refusal(outcome))):
             await on_disk(record.erase)
             raise RejectedError(outcome.failure())
         if not id:
@@ -118,7 +120,7 @@ class QueuedAdapter:
             for task in tasks
             if task.cancelled
             and (report := listed.get(self._name(task.record.tag)))
-            and report.state in (State.QUEUED, State.HELD, State.RUNNING)
+            and report.state is not State.ENDED
         ]
         for names in self._batches(late):
             with suppress(SiteError):  # The next poll tries again.
@@ -129,7 +131,7 @@ class QueuedAdapter:
         if conclusion := record.conclusion():
             return _Known(record, conclusion)
         if not record.exists():
-            return _Known(record)
+            return _Known(record, is_recorded=False)
         busy = record.is_being_submitted()  # Before the answer is read, which is then final.
         id = self._scheduler.known_id(record) or record.read("id")
         in_doubt = not id and (busy or not self._has_settled(record))
@@ -148,18 +150,22 @@ class QueuedAdapter:
         if task.conclusion:
             return task.conclusion
         report = listed.get(self._name(record.tag))
+        if not task.is_recorded:  # Slurm lists what it has refused, or has ended, for a while.
+            return report if report and report.state is not State.ENDED else None
         if report and report.state is not State.ENDED:
             if not task.id and record.exists():
                 record.write("id", report.id)
             return report
+        if task.in_doubt:
+            return Report("", State.QUEUED, "the site has not yet confirmed the submission")
+        if report and task.id not in ("", report.id):
+            report = None  # An earlier try under this name.
         if report or task.id:
             report = self._scheduler.ending(record, report.id if report else task.id, report)
             if record.is_cancelled() and report.exit_code is None and report.exit_signal is None:
                 report = replace(report, reason="cancelled")
             record.conclude(report)
             return report
-        if task.in_doubt:
-            return Report("", State.QUEUED, "the site has not yet confirmed the submission")
         record.erase()  # If it should reach the site after all, it finds nothing to run.
         return None
 

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -94,10 +95,17 @@ class Record:
 
     def mark_cancelled(self) -> None:
         with suppress(FileNotFoundError):
-            self.write("cancelled")
+            if not self.is_cancelled():
+                self.write("cancelled")
 
     def is_cancelled(self) -> bool:
         return self.has("cancelled")
+
+    def seconds_since_cancelled(self) -> float:
+        try:
+            return time.time() - (self.folder / "cancelled").stat().st_mtime
+        except FileNotFoundError:
+            return 0
 
     def conclude(self, report: Report) -> None:
         """From now on, the site need not be asked."""

@@ -147,12 +147,12 @@ class Slurm:
 
     async def listing(self, names: Sequence[str]) -> dict[str, Report]:
         outcome = await self.commands.run(
-            "squeue", "--me", "--all", "--states=all", f"--Format={_FORMAT}",
-            f"--name={','.join(names)}",
+            "squeue", "--me", "--all", "--states=all", "--sort=i",
+            f"--Format={_FORMAT}", f"--name={','.join(names)}",
         )  # fmt: skip
         # The heading tells an empty queue from a command that says nothing.
         heading, *rows = outcome.check().stdout.splitlines() or [""]
-        if not heading.startswith("JOBID|NAME|STATE|") or "error" in outcome.stderr:
+        if not heading.startswith("JOBID|NAME|STATE|"):
             raise outcome.unexpected()
         reports: dict[str, Report] = {}
         for row in rows:

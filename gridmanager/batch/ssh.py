@@ -2,7 +2,8 @@
 
 There is no queue: with too few free hosts that answer, `submit` raises SiteError and the task does
 not exist. A task on a host that stops answering counts as running, with the error as its reason,
-until the host is back or the task's time is over. A poll raises only if it has learned nothing.
+until the host is back, the task's time is over, or an hour has passed since it was cancelled.
+A poll raises only if it has learned nothing.
 """
 
 import math

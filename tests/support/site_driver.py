@@ -11,6 +11,10 @@ from gridmanager.batch.kinds import open_adapter
 _numbers = itertools.count()
 
 
+def lines(path):
+    return path.read_text().splitlines() if path.exists() else []
+
+
 class Driver:
     def __init__(self, kind, access):
         self.kind, self.access = kind, access
@@ -47,5 +51,7 @@ class Driver:
 
     def clear(self):
         self.call("cancel", self.tags)
-        for tag in self.tags:
-            soon(lambda: self.report(tag), lambda r: not r or not r.id or r.state is State.ENDED)  # noqa: B023
+        soon(
+            lambda: self.call("poll", self.tags).values(),
+            lambda reports: all(report.state is State.ENDED or not report.id for report in reports),
+        )

@@ -1,16 +1,16 @@
-"""A real Slurm of the test's own. It listens at every address, so start it in a Namespace."""
+"""A real Slurm of the test's own. It listens at every address, so it has its own network."""
 
 import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 from live_pool import soon
-from namespaces import require_namespaces
+from namespaces import Namespace, require_namespaces
 
 _PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
 _PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "squeue", "scancel", "sinfo", "srun")
@@ -52,6 +52,21 @@ def require_slurm():
     require_namespaces()
 
 
+@contextmanager
+def running_slurm(nodes=1, settings=""):
+    """Meanwhile this thread is in its network, and so is all that it starts."""
+    require_slurm()
+    with closing(Namespace()) as namespace, namespace.entered():
+        # With 127.0.0.1 alone, getaddrinfo finds IPv4 unconfigured, and Slurm no address.
+        namespace.run("ip address add 127.0.0.2/8 dev lo")
+        cluster = Slurm(nodes)
+        try:
+            cluster.start(settings)
+            yield cluster
+        finally:
+            cluster.stop()
+
+
 class Slurm:
     """Each node has 8 cores and 16 GiB. Jobs run in partition `main`, and wait in `closed`."""
 
@@ -64,10 +79,11 @@ class Slurm:
         self._environment = {"PATH": _PATH, "SLURM_CONF": str(self.conf)}
         self._daemons = {}
 
-    def start(self):
+    def start(self, settings=""):
         host = os.uname().nodename.split(".")[0]
         self.conf.write_text(
             _CONFIG.format(dir=self.dir, host=host)
+            + f"{settings}\n"
             + "".join(
                 f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 Port={6820 + number} "
                 "CPUs=8 RealMemory=16384\n"

@@ -6,28 +6,37 @@ import sys
 import pytest
 from live_pool import soon
 from pool_harness import is_alive
-from site_driver import Driver
+from site_driver import Driver, lines
+from slurm import running_slurm
 
 from gridmanager.batch.adapter import RejectedError, SiteError, State
 from gridmanager.batch.kinds import Access
 
-SLURM_NODES = 2
 AWKWARD = "a b'\"$(x) `y` %j\\n;#,*"
 NOT_UTF8 = os.fsdecode(b"\xff\n\x81")
 
 
-@pytest.fixture(params=["local", "slurm", "ssh", "condor"])
-def site(request, tmp_path):
-    access = Access(tmp_path / "own 'folder' $x %j,")
+@pytest.fixture(scope="module", params=["local", "slurm", "ssh", "condor"])
+def reach(request):
+    """The kind, and a wrapper for its commands. Slurm's network is left before the next kind."""
     if request.param == "slurm":
-        request.getfixturevalue("slurm")
-    elif request.param == "ssh":
+        with running_slurm(nodes=2) as slurm:
+            yield "slurm", slurm.wrapper
+    elif request.param == "condor":
+        config = request.getfixturevalue("module_pool").dir / "condor_config"
+        yield "condor", ["env", f"CONDOR_CONFIG={config}"]
+    else:
+        yield request.param, ()
+
+
+@pytest.fixture
+def site(reach, request, tmp_path):
+    kind, wrapper = reach
+    access = Access(tmp_path / "own 'folder' $x %j,", wrapper=wrapper)
+    if kind == "ssh":
         sshd = request.getfixturevalue("sshd")
         access = access._replace(hosts=sshd.hosts * 2, ssh_options=sshd.options)
-    elif request.param == "condor":
-        config = request.getfixturevalue("pool").dir / "condor_config"
-        access = access._replace(wrapper=["env", f"CONDOR_CONFIG={config}"])
-    yield (driver := Driver(request.param, access))
+    yield (driver := Driver(kind, access))
     driver.clear()
 
 
@@ -43,6 +52,7 @@ def test_an_end_is_reported_until_it_is_forgotten(site):
     site.call("forget", [*tags, "unknown"])
     assert not list(site.access.folder.rglob("task-*"))
     assert site.call("last_words", tags[0]) == ""
+    soon(lambda: not site.call("poll", tags))
 
 
 def test_words_paths_and_environment_arrive_as_they_are(site, tmp_path):
@@ -113,8 +123,24 @@ def test_a_tag_is_submitted_once_and_a_bad_task_never(site):
         assert site.report(bad.tag) is None
 
 
-def lines(path):
-    return path.read_text().splitlines() if path.exists() else []
+def test_a_cancel_that_failed_is_repeated_and_lets_the_command_take_its_time(site, tmp_path):
+    script = "trap 'sleep 1; echo >>done; exit' TERM; echo >>up; while :; do sleep 9 & wait; done"
+    tag = site.shell(script, nodes=2, folder=tmp_path)
+    soon(lambda: len(lines(tmp_path / "up")) == 2)
+    for method in ("poll", "cancel"):
+        with pytest.raises(SiteError, match="out of order"):
+            site.call(method, [tag], wrapper=["sh", "-c", "echo out of order >&2; exit 1"])
+    # The wish to cancel is kept, and polls carry it out.
+    assert site.end(tag) == (None, None, "cancelled")
+    assert len(lines(tmp_path / "done")) >= 2
+
+
+def test_silence_or_nonsense_is_an_error_and_not_an_absence(site):
+    tag = site.shell("sleep 300")
+    for script in ("true", "echo Welcome", "echo '{}'"):
+        with pytest.raises(SiteError, match="unexpected"):
+            site.call("poll", [tag], wrapper=["sh", "-c", script])
+    assert site.report(tag).state is not State.ENDED
 
 
 def command_lines():
