@@ -41,9 +41,9 @@ def site(reach, request, tmp_path):
 
 
 def test_an_end_is_reported_until_it_is_forgotten(site):
-    scripts = ["echo said; echo wailed >&2", "exit 137", "kill -KILL $$", "kill -QUIT $$"]
-    tags = [site.shell(f"ulimit -c 0; {script}") for script in scripts]
-    ends = [(0, None, ""), (137, None, ""), (None, 9, ""), (None, 3, "")]
+    scripts = ["echo said; echo wailed >&2", "exit 137", "kill -KILL $$", "kill -INT $$"]
+    tags = [site.shell(script) for script in scripts]
+    ends = [(0, None, ""), (137, None, ""), (None, 9, ""), (None, 2, "")]
     assert [site.end(tag) for tag in tags] == ends
     site.call("cancel", [tags[0], "unknown"])
     assert site.end(tags[0]) == ends[0]
