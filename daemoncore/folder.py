@@ -56,5 +56,10 @@ class PoolFolder(NamedTuple):
         """Has an empty file for each of those accounts that may have runs of the startd's."""
         return self.private / "busy-accounts"
 
+    @property
+    def pilots_mark(self) -> Path:
+        """An empty file, which exists while some site may have a block of this pool's."""
+        return self.private / "pilots.active"
+
     def lock(self, name: str) -> Path:
         return self.private / f"{name}.lock"

@@ -47,3 +47,11 @@ ALWAYS_SIGNIFICANT = frozenset(
 def declared_seconds(job: ClassAd) -> float | None:
     declared = (typed.number(job, name) for name in _RUN_TIMES)
     return min((seconds for seconds in declared if 0 < seconds < inf), default=None)
+
+
+def declares_at_most(seconds: str) -> str:
+    """The same as an expression for a slot. It is true also of a job that declares nothing."""
+    times = [f"TARGET.{name}" for name in _RUN_TIMES]
+    fits = (f"({each} > 0 && {each} <= {seconds}) =?= true" for each in times)
+    silent = " && ".join(f"({each} > 0) =!= true" for each in times)
+    return " || ".join([f"({silent})", *fits])

@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from shlex import quote
 
@@ -32,7 +32,9 @@ def join(
     listen: str | None,
     settings_file: Path | None,
     warn: Warn,
+    tied_to: ExitStack | None = None,
 ) -> Grant:
+    """With `tied_to`, daemons and folder go when that closes, or when this process dies."""
     check_arguments(folder, settings_file)
     _check_free(folder, invite)
     registry = RegistryClient(invite)
@@ -53,12 +55,16 @@ def join(
             membership.take(registry.join(membership.application(name, roles, invite.secret)))
         membership.save()
         try:
-            start_in(folder, settings_file, warn, temporary=False).tie.close()
+            tie = start_in(folder, settings_file, warn, temporary=tied_to is not None).tie
         except PoolError as error:
             raise PoolError(
                 f"{error}\nThe machine has joined, and needs no new invite. Once that is mended, "
                 f"run: kuntur up --dir {quote(str(folder.path))}"
             ) from None
+        if tied_to is None:
+            tie.close()
+        else:
+            tied_to.enter_context(tie)
     _try_collectors(folder, warn)
     return membership.standing.grant
 

@@ -14,11 +14,12 @@ from daemoncore.identity.charters import CENTRAL
 from daemoncore.identity.membership import membership_file
 from daemoncore.identity.passes import machine_id
 from daemoncore.network import listed_collectors, port_of, split_address
-from daemoncore.wire import credentials_pb2, registry_pb2
+from daemoncore.wire import credentials_pb2, pilot_invites_pb2, registry_pb2
 from daemoncore.wire.lifeline_pb2 import Login
 from daemoncore.wire.registry_pb2 import Standing
 from daemoncore.wire.server import Server
 from master.credentials_service import CredentialsService
+from master.pilot_invites import PilotInvites
 from master.registry import MACHINE, Record, Registry
 from master.registry_service import RegistryService
 from master.sharing import SharedIssuer
@@ -59,6 +60,8 @@ class CentralIssuer(SharedIssuer):
             master, self._registry, self._authority, address, self._announce
         )
         own_server.add_public(credentials_pb2, credentials, gate)
+        pilots = PilotInvites(self._registry, address, self._authority.pem, self._announce)
+        own_server.add_public(pilot_invites_pb2, pilots, gate)
         master.spawn(self._serve())
 
     def reconfigure(self, config: Config) -> None:

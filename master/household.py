@@ -10,10 +10,10 @@ from daemoncore.identity.authority import DAEMON_TOKEN_SECONDS
 from daemoncore.wire.lifeline_pb2 import Login, Order
 from master.forks import Fork
 from master.issuer import Issuer
-from master.roles import ROLES, STOP_STAGES, listed_roles
+from master.roles import ALL_ROLES, GRIDMANAGER, STOP_STAGES, wanted_roles
 from master.ward import Ward
 
-_LISTENING = ("collector", "negotiator", "schedd")
+_LISTENING = ("collector", "negotiator", "schedd", GRIDMANAGER)
 
 _log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Household:
         self.on_change: list[Callable[[], None]] = []
         self.wards = {
             role: Ward(role, master, partial(self._daemon_login, role), self._changed)
-            for role in ROLES
+            for role in ALL_ROLES
         }
         self._collector_address = ""
 
@@ -76,7 +76,7 @@ class Household:
 
     def _follow_daemon_list(self) -> None:
         """Only a change of the list counts, so that a reconfig does not undo a condor_off."""
-        before, self._listed = self._listed, listed_roles(self._master.config)
+        before, self._listed = self._listed, wanted_roles(self._master.config)
         for role, ward in self.wards.items():
             if role in self._listed and not self._issuer.may_run(role):
                 _log.error("Not starting the %s: this machine has not joined in that role.", role)
@@ -90,6 +90,8 @@ class Household:
         if address and address != self._collector_address:
             self._issuer.follow_collector(address)
             self._send_logins()
+        elif gridmanager := self.wards[GRIDMANAGER].child:  # It also asks the schedd.
+            gridmanager.send_login(self._daemon_login(GRIDMANAGER))
         self._collector_address = address
         for listener in self.on_change:
             listener()

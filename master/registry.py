@@ -3,7 +3,7 @@
 import re
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from hashlib import sha256
 from pathlib import Path
@@ -119,8 +119,11 @@ class Registry:
             )
         return record
 
-    def update(self, record: Record) -> None:
-        self._store(record)
+    def update(self, *records: Record) -> None:
+        self._store(*records)
+
+    def forget(self, ids: Iterable[str]) -> None:
+        self._write("DELETE FROM credentials WHERE id = ?", [(each,) for each in ids])
 
     def records(self) -> list[Record]:
         return self._select("1 ORDER BY kind, name, expires_at")

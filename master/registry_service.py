@@ -16,6 +16,7 @@ from daemoncore.identity.invites import ADDRESS
 from daemoncore.identity.passes import machine_id
 from daemoncore.wire.registry_pb2 import FollowRequest, Grant, JoinRequest, Standing
 from daemoncore.wire.server import rpc
+from master.pilot_invites import grant_seconds
 from master.registry import INVITE, MACHINE, Record, Registry
 
 LONGEST_SECONDS = 100 * 365 * 24 * 3600
@@ -59,7 +60,7 @@ class RegistryService:
         identity, roles = machine_id(self._authority.pem, machine.name), machine.rights.split()
         charter = Charter(machine.id, machine.name, identity, tuple(roles), machine.token_key)
         now = self._clock()
-        until = now + self._lifetime_seconds
+        until = now + grant_seconds(machine.name, self._lifetime_seconds, self.renewal_seconds)
         return self._authority.grant(charter, machine.certificate_key, now, until)
 
     def authenticate(self, token: str) -> Caller:

@@ -11,13 +11,25 @@ from condorfiles.config import Config, load_config
 from condorfiles.errors import FileError, Place
 from condorfiles.user_maps import load_user_maps
 from daemoncore.collector_list import machine_addresses
+from daemoncore.folder import PoolFolder
 from daemoncore.network import listed_collectors
 
 # In the order in which they stop: the schedd must hear of evictions, through the collector's help.
-STOP_STAGES = (("startd",), ("schedd",), ("negotiator", "collector"))
-ROLES = ("collector", "negotiator", "schedd", "startd")
+STOP_STAGES = (("startd", "gridmanager"), ("schedd",), ("negotiator", "collector"))
+ROLES = ("collector", "negotiator", "schedd", "startd")  # Those that DAEMON_LIST chooses from.
+GRIDMANAGER = "gridmanager"  # It runs while there are pilot sites or blocks.
+ALL_ROLES = (*ROLES, GRIDMANAGER)
 
-_SUBSYSTEMS = ("MASTER", *map(str.upper, ROLES), "DEDICATED", "SHADOW", "STARTER", "SUBMIT", "TOOL")
+_SUBSYSTEMS = (
+    "MASTER",
+    *map(str.upper, ALL_ROLES),
+    "DEDICATED",
+    "GRIDJOBS",
+    "SHADOW",
+    "STARTER",
+    "SUBMIT",
+    "TOOL",
+)
 
 MachineCheck = Callable[[Config], None]
 
@@ -30,6 +42,13 @@ class Remark(NamedTuple):
 def listed_roles(config: Config) -> list[str]:
     listed = {word.lower() for word in config.words("DAEMON_LIST")}
     return [role for role in ROLES if role in listed]
+
+
+def wanted_roles(config: Config) -> list[str]:
+    if not config.flag("SHARED_POOL") or config.text("REGISTRY_HOST"):
+        return listed_roles(config)
+    has_pilots = config.text("PILOT_SITES") or os.path.exists(PoolFolder.of(config).pilots_mark)
+    return [*listed_roles(config), *([GRIDMANAGER] if has_pilots else [])]
 
 
 def load_views(root: Path | None, stand_ins: Mapping[str, str]) -> dict[str, Config]:
@@ -48,6 +67,10 @@ def checked_views(root: Path | None, check_machine: MachineCheck) -> dict[str, C
         load_user_maps(view, view.subsystem)
         listed_collectors(view)
     machine_addresses(views["COLLECTOR"])
+    if views["MASTER"].text("PILOT_SITES"):
+        from daemoncore.pilots.sites import read_sites
+
+        read_sites(views["GRIDMANAGER"])
     if "startd" in listed_roles(views["MASTER"]):
         check_machine(views["STARTD"])
     return views

@@ -15,7 +15,7 @@ from daemoncore.wire.lifeline_pb2 import Order
 from daemoncore.wire.master_pb2 import ControlRequest
 from daemoncore.wire.server import rpc
 from master.household import Household
-from master.roles import ROLES, STOP_STAGES, ask_startd, listed_roles
+from master.roles import ALL_ROLES, GRIDMANAGER, STOP_STAGES, ask_startd, wanted_roles
 from master.settings import take_settings
 from master.ward import Ward
 
@@ -31,9 +31,9 @@ class MasterService:
     @rpc(Level.ADMINISTRATOR)
     async def control(self, _caller: Caller, request: ControlRequest) -> Empty:
         names = [name.lower() for name in request.daemons]
-        if unknown := [name for name in names if name not in (*ROLES, "master")]:
+        if unknown := [name for name in names if name not in (*ALL_ROLES, "master")]:
             raise RequestError(
-                f"there is no daemon '{unknown[0]}'. Choose from master, {', '.join(ROLES)}."
+                f"there is no daemon '{unknown[0]}'. Choose from master, {', '.join(ALL_ROLES)}."
             )
         is_whole = "master" in names or not names
         hurries = request.verb == ControlRequest.RESTART and is_whole and self.restart_wanted
@@ -62,7 +62,9 @@ class MasterService:
             self._reconfigure([])
 
     def _turn_on(self, names: list[str]) -> None:
-        listed = listed_roles(self._master.config)
+        listed = wanted_roles(self._master.config)
+        if GRIDMANAGER in names and GRIDMANAGER not in listed:
+            raise RequestError("the pool has no pilot site. Add one with 'kuntur pilots add'.")
         if unlisted := [name for name in names if name not in (*listed, "master")]:
             raise RequestError(
                 f"{unlisted[0].upper()} is not in DAEMON_LIST. Add it, and run condor_reconfig."
@@ -77,7 +79,7 @@ class MasterService:
             self._stop_master(stop)
             return
         # As in HTCondor, the collector stays unless it is named: commands find the pool by it.
-        roles = names or [role for role in ROLES if role != "collector"]
+        roles = names or [role for role in ALL_ROLES if role != "collector"]
         for ward, earlier in self._in_turn(roles):
             ward.after(earlier, partial(ward.turn_off, stop))
 
@@ -117,6 +119,6 @@ class MasterService:
             raise RequestError(f"{error}\nThe pool keeps its old settings.") from None
 
     def _stop_master(self, order: Order) -> None:
-        for role in listed_roles(self._master.config):
+        for role in wanted_roles(self._master.config):
             self._household.wards[role].returns = self.restart_wanted
         asyncio.get_running_loop().call_soon(self._master.obey, order)

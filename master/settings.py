@@ -7,7 +7,7 @@ that pass the check are also saved as a whole, and a daemon that starts reads th
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -89,6 +89,10 @@ class Settings:
             text = _with_setting(text, "NETWORK_INTERFACE", listen)
         if text != before:
             _replace(root, os.fsencode(text))
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        """For a command that keeps lines of its own in the root config."""
+        _replace(self._folder.config, os.fsencode(change(os.fsdecode(_read(self._folder.config)))))
 
     @contextmanager
     def undoing(self) -> Iterator[None]:

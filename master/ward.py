@@ -13,6 +13,7 @@ from daemoncore.pulse import Pulse
 from daemoncore.wire.lifeline_pb2 import Login, Order, Ready
 from master.forks import Fork
 from master.restarts import RestartPolicy
+from master.roles import GRIDMANAGER
 
 _SOON_SECONDS = 5  # Commands wait for a daemon that is due within this.
 _KILLS_BY_CHANCE = 3  # Fewer SIGKILLs in a row are no reason to give up a start.
@@ -69,6 +70,8 @@ class Ward:
 
     def end(self, order: Order) -> None:
         """Ends the present process. If the daemon is wanted, another follows at once."""
+        if self.role == GRIDMANAGER and (self.wanted or self.returns):
+            order = Order.STEP_ASIDE  # No restart is a reason to lose places in a site's queue.
         self._cancel_deferred()
         self._restart_at = 0.0
         self._wake.set()

@@ -203,10 +203,17 @@ class Service(Listener):
         self._published = self._matchmaker.significant
         self._publish_at = time.monotonic() + self._matchmaker.settings.update_interval_seconds
         ad = self._daemon.ad("Negotiator", self._name, self._contact)
-        ad[requests.SIGNIFICANT] = ",".join(sorted(self._published))
+        ad[requests.SIGNIFICANT] = ",".join(sorted(self._published | self._read_by_pilots()))
         ad[requests.HAS_CAPS] = self._matchmaker.has_caps
         ad.update(self._statistics.attributes())
         self.link.publish(NEGOTIATOR_AD, "negotiator", ad)
+
+    def _read_by_pilots(self) -> frozenset[str]:
+        if not self._daemon.config.text("PILOT_SITES"):
+            return frozenset()
+        from daemoncore.pilots.briefing import significant_to_pilots
+
+        return significant_to_pilots(self._daemon.config)
 
     def _on_reconfig(self, config: Config) -> None:
         self._post(partial(self._matchmaker.on_settings, Settings.of(config)))

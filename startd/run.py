@@ -87,6 +87,8 @@ class Run:
         ad["GlobalJobId"] = typed.text(job, "GlobalJobId")
         self.describe_in_slot()
         ad["JobStarts"] += 1
+        if parent := self.claim.slot.parent:  # Its count outlasts the dynamic slots.
+            parent.ad["JobStarts"] += 1
 
     def describe_in_slot(self) -> None:
         ad, self.claim.slot.job = self.claim.slot.ad, self.job

@@ -43,6 +43,10 @@ class Session:
         elsewhere = role == "collector" and self._login.collectors
         return bool(self._login.addresses.get(role) or elsewhere)
 
+    def knows_of(self, role: str) -> bool:
+        """Whether this machine has that daemon, or is about to."""
+        return role in self._login.addresses
+
     def collector(self) -> "CollectorClient":
         from daemoncore.clients.collector import CollectorClient
 

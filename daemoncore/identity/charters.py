@@ -51,12 +51,13 @@ class Charter(NamedTuple):
 
 def daemons_of(roles: Iterable[str]) -> set[str]:
     if CENTRAL in (roles := list(roles)):
-        return {"master", "negotiator", *JOINING_ROLES.values()}
+        return {"master", "negotiator", "gridmanager", *JOINING_ROLES.values()}
     return {"master", *(JOINING_ROLES[role] for role in roles if role in JOINING_ROLES)}
 
 
 def daemon_levels(role: str) -> frozenset[Level]:
     extra = [Level.NEGOTIATOR] if role == "negotiator" else []
+    extra += [Level.ADMINISTRATOR] if role == "gridmanager" else []  # It drains its workers.
     return frozenset({Level.READ, Level.DAEMON, *extra})
 
 

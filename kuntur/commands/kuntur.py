@@ -17,6 +17,7 @@ _SUBCOMMANDS = {
     "probe": "Show a running job's processes, usage and files",
     "mpirun": "As a parallel job's executable: start an MPI program across its nodes",
     "borrow": "Run a command on a pool of machines whose jobs are suspended meanwhile",
+    "pilots": "Add, list and remove sites that supply workers: Slurm, other pools, ssh hosts",
 }
 _HELP = """\
 Usage: kuntur COMMAND [OPTIONS]

@@ -36,9 +36,19 @@ def run(arguments: list[str]) -> int:
         print(f"The pool in {folder.path} has stopped.")
     else:
         print(f"No pool is running in {folder.path}.")
+    all_cancelled = _cancel_leftover_blocks(folder)
     if not line.has("dir") and (other := _running_pool_of_this_shell()):
         print(f"The pool that CONDOR_CONFIG names is still running. To stop it: {_down(other)}")
-    return 0
+    return 0 if all_cancelled else 1
+
+
+def _cancel_leftover_blocks(folder: PoolFolder) -> bool:
+    """The gridmanager may have been dead, out of time, or unable to reach a site."""
+    if not os.path.exists(folder.pilots_mark) or launch.running_master(folder):
+        return True
+    from kuntur.pilot.leftovers import cancel_leftovers
+
+    return cancel_leftovers(folder)
 
 
 def _down(folder: PoolFolder) -> str:

@@ -1,0 +1,1 @@
+"""What the master, the negotiator, the gridmanager and commands agree on about pilots."""

@@ -1,0 +1,1 @@
+"""Pilots: the worker that runs on each node of a block, and the parts of `kuntur pilots`."""
