@@ -1,6 +1,5 @@
 """The user's end of spooling: inputs go with a submission, and outputs are fetched later."""
 
-import os
 import secrets
 from collections.abc import Iterable, Iterator
 
@@ -10,20 +9,13 @@ from classad.typed import integer, text
 from condorfiles.submit import Cluster
 from condorfiles.submit.nodes import NODE_MARK
 from daemoncore.parallel import NODES
-from daemoncore.transfer.parcels import Packer, Source
+from daemoncore.transfer.parcels import Problem
 from daemoncore.transfer.plan import Plan, is_url
-from daemoncore.transfer.spool import (
-    AS_SUBMITTED,
-    INPUTS,
-    NODE_ERROR,
-    NODE_OUTPUT,
-    PROGRAM,
-    STANDARD_INPUT,
-)
+from daemoncore.transfer.spool import AS_SUBMITTED, NODE_ERROR, NODE_OUTPUT
+from daemoncore.transfer.spooling import InputError, spooled_parts, take_outputs
 from daemoncore.wire.files_pb2 import Parcel
 from daemoncore.wire.queue_pb2 import SubmitPart
 from kuntur.cli.entry import CommandError
-from shadow import placing, staging
 
 _KEPT_SECONDS = 10 * 24 * 3600
 _LOCAL_UNIVERSES = (7, 12)
@@ -48,14 +40,10 @@ def input_parts(made: list[tuple[Cluster, list[ClassAd]]]) -> Iterator[SubmitPar
             if text(job, "ShouldTransferFiles") == "NO":
                 raise _refusal("it can't go with should_transfer_files = NO")
             _refuse_paths_of_nodes(plan := Plan.of(job))
-            packer, last = Packer(_inputs(plan)), False
-            while not last:
-                part = SubmitPart(cluster=cluster.id, inputs_of=own["ProcId"])
-                packer.fill(part.inputs)
-                if problem := packer.problem:
-                    raise _refusal(f"can't read the input '{problem.path}': {problem.text}")
-                last = part.inputs.last
-                yield part
+            try:
+                yield from spooled_parts(cluster.id, own["ProcId"], plan)
+            except InputError as error:
+                raise _refusal(str(error)) from None
 
 
 def place_outputs(job: ClassAd, parcels: Iterable[Parcel]) -> str:
@@ -70,20 +58,9 @@ def place_outputs(job: ClassAd, parcels: Iterable[Parcel]) -> str:
         nodes = map(str, range(integer(job, NODES) if NODE_MARK in path else 0))
         remaps = {name + node: path.replace(NODE_MARK, node) for node in nodes}
         plan = plan._replace(remaps={**plan.remaps, **remaps})
-    upload = staging.Staging(label, plan, sync=True)
-    try:
-        for parcel in parcels:
-            upload.unpack(parcel)
-    except BaseException:
-        upload.abandon()
-        raise
-    if problem := upload.problem:
-        upload.abandon()
-        return f"can't write '{problem.path}': {problem.text}."
-    changed: set[str] = set()
-    failure = placing.deliver(label, upload.receipt, repeated=False, changed=changed)
-    for folder in changed:
-        placing.sync(folder)
+    failure = take_outputs(label, plan, parcels)
+    if isinstance(failure, Problem):
+        return f"can't write '{failure.path}': {failure.text}."
     return failure.reason if failure else ""
 
 
@@ -92,17 +69,6 @@ def _refuse_paths_of_nodes(plan: Plan) -> None:
     paths = plan.folder, plan.executable, plan.standard_input, *plan.inputs, *plan.remaps.values()
     if any(NODE_MARK in path and not is_url(path) for path in paths):
         raise _refusal("it can't go with $(Node) in initialdir, the program, an input or a remap")
-
-
-def _inputs(plan: Plan) -> Iterator[Source]:
-    for entry in plan.inputs:
-        if not is_url(entry):
-            name = f"{INPUTS}/{plan.arrival_name(entry)}".removesuffix("/")
-            path = os.path.join(plan.folder, entry)
-            yield Source(path, name)
-    for folder, entry in ((PROGRAM, plan.executable), (STANDARD_INPUT, plan.standard_input)):
-        if entry and not is_url(entry):
-            yield Source(os.path.join(plan.folder, entry), f"{folder}/{os.path.basename(entry)}")
 
 
 def _refusal(why: str) -> CommandError:

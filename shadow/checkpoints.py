@@ -14,6 +14,7 @@ from typing import BinaryIO
 from google.protobuf.message import DecodeError
 
 from daemoncore.errors import RequestError
+from daemoncore.transfer import placing
 from daemoncore.transfer.parcels import PARCEL_BYTES, DamagedError, checksum
 from daemoncore.transfer.threads import Threads
 from daemoncore.wire.channel import wire_text
@@ -21,7 +22,6 @@ from daemoncore.wire.common_pb2 import Hold
 from daemoncore.wire.files_pb2 import FromSandbox, Parcel, ToSandbox
 from daemoncore.wire.jobs import HoldCode
 from daemoncore.wire.link import Stream
-from shadow import placing
 from shadow.full_spool import put_off_if_full
 
 _NAME = "checkpoint"

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from condorfiles.events.appending import PASSING_ERRORS, Append
 from daemoncore.backoff import Backoff
 from daemoncore.daemon import Daemon
+from daemoncore.transfer import placing
 from daemoncore.transfer.parcels import Problem
 from daemoncore.transfer.threads import Threads
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.shadows_pb2 import Delivered, Delivery, FromShadow
-from shadow import placing
 
 # Repeated deliveries must be compared with the log together, and may come in several messages.
 _GATHER_SECONDS = 0.1

@@ -11,6 +11,7 @@ from classad import ClassAd
 from daemoncore.daemon import Daemon
 from daemoncore.errors import RequestError, UnreachableError
 from daemoncore.identity.caller import Caller, Level
+from daemoncore.transfer import placing, staging
 from daemoncore.transfer.bulk import BulkLine
 from daemoncore.transfer.convoys import Convoys
 from daemoncore.transfer.parcels import (
@@ -26,7 +27,7 @@ from daemoncore.wire.jobs import unpack_job
 from daemoncore.wire.link import Stream
 from daemoncore.wire.server import rpc
 from daemoncore.wire.shadows_pb2 import Expect, Outputs, Turn
-from shadow import inputs, placing, staging
+from shadow import inputs
 from shadow.checkpoints import Checkpoint
 from shadow.expected import Expected, ExpectedRuns
 from shadow.full_spool import put_off_if_full

@@ -5,10 +5,10 @@ import random
 import pytest
 
 from classad import ClassAd
+from daemoncore.transfer import placing, staging
 from daemoncore.transfer.parcels import checksum
 from daemoncore.transfer.plan import Plan
 from daemoncore.wire.files_pb2 import Parcel, Piece
-from shadow import placing, staging
 
 NAMES = ["a", "b", "link", "logs", "logs/a", "new/a", "gone/a", "x" * 250]
 

@@ -14,10 +14,10 @@ from contextlib import suppress
 
 from daemoncore.transfer.durability import sync_file_system
 from daemoncore.transfer.parcels import STAGING_PREFIX, Problem, Target, Unpacker
+from daemoncore.transfer.placing import hidden_name, mode_of, named_by, output_hold, sync
 from daemoncore.transfer.plan import Plan, is_contained, is_url
 from daemoncore.wire.common_pb2 import Hold
 from daemoncore.wire.files_pb2 import Parcel, Piece
-from shadow.placing import hidden_name, mode_of, named_by, output_hold, sync
 
 _SYNC_EACH_UP_TO = 64  # For more files than this, one sync of their file system is quicker.
 _MOST_LOOSE = 8
