@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 NO_RESTART_STATUS = 99
 PRIVATE_UMASK = 0o077  # Where users can pass through SPOOL.
 
-_ACTING_FOR_USERS = ("shadow", "starter")
+_ACTING_FOR_USERS = ("shadow", "starter", "gridjobs")
 _WITH_CREWS = ("schedd", "startd")
 _MODULES = {
     "dedicated": "schedd.dedicated",

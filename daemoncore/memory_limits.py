@@ -14,7 +14,7 @@ MOST_SLOTS_REMEMBERED = 512  # Jobs come to a machine's slots in turn, so a cach
 def memory_limit_mib(ad: ClassAd, slot_ad: bytes) -> int:
     """0 if there is none."""
     _, memory_mib, policy = _slot(slot_ad)
-    applies = policy == "hard" or (policy == "requested" and _asks_for_memory(ad))
+    applies = policy == "hard" or (policy == "requested" and asks_for_memory(ad))
     return memory_mib if applies else 0
 
 
@@ -29,7 +29,7 @@ def _slot(slot_ad: bytes) -> tuple[int, int, str]:
     return max(integer(ad, "Cpus", 1), 1), max(integer(ad, "Memory"), 0), policy
 
 
-def _asks_for_memory(ad: ClassAd) -> bool:
+def asks_for_memory(ad: ClassAd) -> bool:
     """condor_submit notes a site's own default, so an edit or a transform counts as asking."""
     if "RequestMemory" not in ad:
         return False

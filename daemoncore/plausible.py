@@ -13,13 +13,13 @@ _MOST_CHARACTERS = 8192
 def make_plausible(item: FromStarter) -> None:
     """So that no report can stop a daemon, as it would again at each restart."""
     if (kind := item.WhichOneof("kind")) in _REPORTS:
-        _bound(getattr(item, kind))
+        bound(getattr(item, kind))
 
 
-def _bound(message: Any) -> None:
+def bound(message: Any) -> None:
     for field, value in message.ListFields():
         if field.type == field.TYPE_MESSAGE:
-            _bound(value)
+            bound(value)
         elif (
             (field.type == field.TYPE_DOUBLE and not 0 <= value <= _MOST_SECONDS)
             or (field.type == field.TYPE_INT64 and not 0 <= value <= _MOST_AMOUNT)

@@ -15,7 +15,12 @@ from launcher.leftovers import end_leftovers, keeper_pid
 from launcher.premises import FOLDER_VARIABLE, Premises, furnish
 
 # By the word in a request. A porter moves spooled files, and a sweeper is no program of its own.
-MODULES = {"shadow": "shadow", "starter": "starter", "porter": "shadow.porter"}
+MODULES = {
+    "shadow": "shadow",
+    "starter": "starter",
+    "porter": "shadow.porter",
+    "gridjobs": "gridmanager.jobs",
+}
 SWEEPER = "sweeper"
 ENCLOSE, RELEASE = "enclose", "release"  # These start nothing, and make or remove cgroups.
 LOCAL_STARTER_PREFIX = "local:"

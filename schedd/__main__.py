@@ -12,6 +12,7 @@ from daemoncore.network import contact_for, port_of
 from daemoncore.wire import (
     claims_pb2,
     dedicated_pb2,
+    grid_pb2,
     queue_pb2,
     shadows_pb2,
     spool_pb2,
@@ -25,7 +26,8 @@ from daemoncore.wire.server import Server
 from schedd.advertising import Advertiser
 from schedd.central_log import CentralLogWriter
 from schedd.core import Core
-from schedd.effects import Action, EmptySpool, TellShadow, TellStartd
+from schedd.effects import Action, EmptySpool, TellGrid, TellShadow, TellStartd
+from schedd.grid.service import GridService
 from schedd.housekeeping import Housekeeping
 from schedd.local_jobs import LOCAL_PEER_PREFIX
 from schedd.local_machine import LocalMachine
@@ -79,6 +81,8 @@ async def serve(daemon: Daemon) -> None:
             central_log.add(action.item.deliver)
         elif isinstance(action, TellShadow):
             shadows.send(action.peer, action.item)
+        elif isinstance(action, TellGrid):
+            grid.crew.send(action.peer, action.item)
         elif isinstance(action, EmptySpool):
             spool.remove(action.owner, action.peer)
         elif not action.peer.startswith(LOCAL_PEER_PREFIX):  # No collector could call that.
@@ -100,6 +104,7 @@ async def serve(daemon: Daemon) -> None:
     shadows.vouch_in(route)
     local_machine = LocalMachine(daemon, core, own_address, route, wake)
     planning = Planning(daemon, core.parallel, own_address, wake)
+    grid = GridService(daemon, core, own_address, wake)
     pump.after_deciding += [local_machine.summon_if_needed, planning.ask_if_due]
     central_log = CentralLogWriter(
         lambda: core.outbox.central_log,
@@ -123,6 +128,7 @@ async def serve(daemon: Daemon) -> None:
     server.add(shadows_pb2, shadows, shadows.crew.authenticate)
     server.add(starters_pb2, local_machine, local_machine.crew.authenticate)
     server.add(dedicated_pb2, planning, planning.crew.authenticate)
+    server.add(grid_pb2, grid, grid.crew.authenticate)
     await server.start()
     for owner in core.outbox.owners:
         shadows.crew.summon(owner)
@@ -142,6 +148,7 @@ async def serve(daemon: Daemon) -> None:
     core.parallel.on_stop()
     wake()
     await planning.crew.stop(daemon.stop_order)
+    await grid.crew.stop(daemon.stop_order)
     await local_machine.stop()
     while daemon.stop_order == Order.STOP_PEACEFULLY and core.runs.by_startd:
         await asyncio.sleep(_TICK_SECONDS)

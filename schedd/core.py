@@ -10,6 +10,8 @@ from schedd.choices.chooser import Choices
 from schedd.dispatch import Dispatcher
 from schedd.door import Door
 from schedd.effects import Changes, Effects
+from schedd.grid.attempts import Attempts
+from schedd.grid.reports import Reports
 from schedd.idle_reasons import IdleReasons
 from schedd.intents import Intents
 from schedd.jobs import Job
@@ -46,8 +48,9 @@ class Core:
         )
         self.dispatcher.on_prepared = self.parallel.launches.on_answer
         self.choices = Choices(effects, self.queue, self.autoclusters, self.runs, self.dispatcher)
+        self.grid = Attempts(effects, self.queue, self.runs, self.outbox)
         self.idle_reasons = IdleReasons(
-            self.autoclusters, self.dispatcher, self.parallel, self.choices.swaps
+            self.autoclusters, self.dispatcher, self.parallel, self.choices.swaps, self.grid
         )
         self.local_jobs = LocalJobs(self.queue.local, self.runs)
         self.door = Door(self.queue)
@@ -61,6 +64,10 @@ class Core:
             self.backlogs,
             self.idle_reasons,
             self.intents,
+            self.grid,
+        )
+        self.grid_reports = Reports(
+            effects, self.queue, self.runs, self.outbox, self.grid, self.verbs.release
         )
         self.watch = Watch(self.queue, self.runs, self.verbs)
 
@@ -74,6 +81,8 @@ class Core:
                 for job in cluster.jobs.values():
                     if job.run:
                         self.runs.track(job, job.run)
+                        if job.run.is_at_site:
+                            self.grid.adopt(job, job.run)
                         if job.run.gang and job is job.run.gang.jobs[-1]:
                             gangs.adopt(job.run.gang)
         self.queue.line_up_arrivals()
@@ -84,6 +93,7 @@ class Core:
         return (
             bool(has_work or self.intents.left_over or self.queue.lobby.stirred)
             or self.watch.is_busy
+            or self.grid.is_busy
             or self.dispatcher.is_busy
         )
 
@@ -105,6 +115,7 @@ class Core:
         self.backlogs.on_reconfig()
         self.watch.configure(settings)
         self.choices.configure(settings.choices)
+        self.grid.most_per_resource = settings.most_per_resource
         self.parallel.thrift.timeout_seconds = settings.unused_claim_seconds
 
     def advance(self, now: float) -> None:
@@ -120,6 +131,7 @@ class Core:
         self.autoclusters.regroup()
         if not self.disk_is_full:
             self.local_jobs.advance(now)
+        self.grid.advance(now, may_begin=self.dispatcher.starts_jobs and not self.disk_is_full)
         may_start = self.dispatcher.may_start
         self.parallel.advance(now, may_start=may_start)
         self.autoclusters.pause(not may_start)

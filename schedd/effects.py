@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from daemoncore.wire.claims_pb2 import ToStartd
 from daemoncore.wire.collector_pb2 import Word
+from daemoncore.wire.grid_pb2 import GridOrder
 from daemoncore.wire.shadows_pb2 import Delivery, ToShadow
 from schedd.jobs import Cluster, Job, Node
 
@@ -36,6 +37,11 @@ class TellShadow(NamedTuple):
     item: ToShadow
 
 
+class TellGrid(NamedTuple):
+    peer: str  # An owner.
+    item: GridOrder
+
+
 class TellPool(NamedTuple):
     peer: str
     item: Word
@@ -46,7 +52,7 @@ class EmptySpool(NamedTuple):
     owner: str
 
 
-Action = TellStartd | TellShadow | TellPool | EmptySpool
+Action = TellStartd | TellShadow | TellGrid | TellPool | EmptySpool
 
 
 @dataclass

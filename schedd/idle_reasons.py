@@ -10,6 +10,7 @@ from schedd.autoclusters import Autoclusters
 from schedd.choices.swaps import Swaps
 from schedd.deferral import why_deferred
 from schedd.dispatch import Dispatcher
+from schedd.grid.attempts import Attempts
 from schedd.jobs import Job
 from schedd.parallel.coordinator import Coordinator
 
@@ -23,9 +24,10 @@ class IdleReasons:
         dispatcher: Dispatcher,
         parallel: Coordinator,
         swaps: Swaps,
+        attempts: Attempts,
     ) -> None:
         self._autoclusters, self._dispatcher, self._parallel = autoclusters, dispatcher, parallel
-        self._swaps = swaps
+        self._swaps, self._attempts = swaps, attempts
         self.hears_collector = self.has_negotiator = self.disk_is_full = False
 
     def on_reason(self, reason: IdleReason) -> None:
@@ -50,6 +52,8 @@ class IdleReasons:
 
     def _own_reason(self, job: Job) -> str:
         """What only the schedd knows. It comes before the negotiator's word."""
+        if job.run and job.run.is_at_site:
+            return self._attempts.why_idle(job, job.run)
         if job.run is not None:
             return "its last run is still being stopped"
         if job.undelivered:
@@ -62,7 +66,7 @@ class IdleReasons:
             return swap.why_idle
         if job.waiting is None and not self._parallel.is_waiting(job):
             return why_deferred(job.peek(), time.time())
-        if job.waiting and job.is_local:
+        if job.waiting and (job.is_local or job.is_grid):
             return job.waiting.autocluster.reason or "it is about to start"
         if job.waiting and not job.waiting.autocluster.unmatched:
             return "it has a match, and the slot is being claimed"

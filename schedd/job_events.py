@@ -34,9 +34,19 @@ def cluster_removed(cluster: Job, now: float, jobs_made: int) -> list[Event]:
 
 def executing(job: Job, now: float, scratch_folder: str) -> list[Event]:
     where = _texts(job, ExecuteHost="StartdIpAddr", SlotName="RemoteHost")
-    if not job.cluster.is_parallel:  # Each node has its own.
+    if not (job.cluster.is_parallel or job.is_grid):  # Each node has its own.
         where = {"CondorScratchDir": scratch_folder, **where}
     return _event(job, EventKind.EXECUTE, now, **where)
+
+
+def grid_submitted(job: Job, now: float) -> list[Event]:
+    fields = _texts(job, GridResource="GridResource", GridJobId="GridJobId")
+    return _event(job, EventKind.GRID_SUBMIT, now, **fields)
+
+
+def grid_resource(job: Job, now: float, *, is_down: bool) -> list[Event]:
+    kind = EventKind.GRID_RESOURCE_DOWN if is_down else EventKind.GRID_RESOURCE_UP
+    return _event(job, kind, now, **_texts(job, GridResource="GridResource"))
 
 
 def node_executing(node: Node, now: float) -> list[Event]:

@@ -13,6 +13,7 @@ from classad import ClassAd
 from classad.chain import child_of
 from classad.columns import Columns
 from classad.packing import pack_own
+from condorfiles import grid
 from daemoncore.wire.claims_pb2 import ToStartd, UsageSoFar
 from daemoncore.wire.common_pb2 import JobAd
 from daemoncore.wire.jobs import JobStatus
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 VANILLA_UNIVERSE = 5
 LOCAL_UNIVERSES = {7: "Scheduler", 12: "Local"}  # Their jobs run on the submit machine.
+AT_A_SITE = "grid:"  # In place of a startd, in the claim of a grid job's run.
 NO_STARTD = ""  # In the claim of a run that stands for the nodes of a parallel job.
 
 
@@ -124,6 +126,11 @@ class Run:
     orders: dict[str, ToStartd] = field(default_factory=dict)
     gang: Gang | None = None  # The nodes that it stands for.
 
+    @property
+    def is_at_site(self) -> bool:
+        """A grid job has such a run also while it is idle or held there."""
+        return self.claim.startd == AT_A_SITE
+
 
 @dataclass(slots=True, eq=False, repr=False)
 class Job:
@@ -189,6 +196,10 @@ class Job:
     @property
     def is_local(self) -> bool:
         return self.stored("jobuniverse") in LOCAL_UNIVERSES
+
+    @property
+    def is_grid(self) -> bool:
+        return bool(self.stored("jobuniverse") == grid.UNIVERSE)
 
     @property
     def is_queued(self) -> bool:

@@ -19,6 +19,7 @@ _NEVER = {
     **dict.fromkeys(["mytype", "targettype", "jobuniverse", "scheddname"], _FIXED),
     **dict.fromkeys(["idlereason", "idleishopeless"], "the pool works it out"),
     **dict.fromkeys([MARK.lower(), STAND_IN.lower()], "the pool works it out"),
+    **dict.fromkeys(["gridjobid", "gridjobstatus", "gridjobheldby"], "the pool works it out"),
     "jobstatus": "use condor_hold, condor_release or condor_rm",
 }
 

@@ -31,6 +31,9 @@ class JobQueue:
         self._effects, self._autoclusters = effects, autoclusters
         self.local = Autoclusters(epoch="local")  # The jobs that wait for no slot.
         self.local.set_significant(["jobuniverse"])
+        self.grid = Autoclusters(epoch="grid")  # Those that wait for room at their site.
+        self.grid.set_significant(["gridresource", "owner"])
+        self.changed_at_sites: dict[Job, None] = {}
         self.lobby = Lobby()
         self.clusters: dict[int, Cluster] = {}
         self.counts: Counter[tuple[str, int]] = Counter()  # By submitter and JobStatus.
@@ -116,6 +119,8 @@ class JobQueue:
             changed.add(job)
         if job.waiting or job.cluster.is_parallel:
             self._line_of(job).discard(job)
+        if job.run and job.run.is_at_site:
+            self.changed_at_sites[job] = None
         if job.undelivered:
             return
         self._show_state(job, now)
@@ -193,6 +198,8 @@ class JobQueue:
     def _line_of(self, job: Job) -> Autoclusters | Lobby:
         if job.cluster.is_parallel:
             return self.lobby
+        if job.is_grid:
+            return self.grid
         return self.local if job.is_local else self._autoclusters
 
     def _admit(self, cluster: Cluster, jobs: Iterable[Job]) -> None:

@@ -3,6 +3,7 @@
 import logging
 import secrets
 from collections import Counter
+from collections.abc import Callable
 
 from classad import ClassAd, typed
 from classad.packing import pack_own, unpack
@@ -45,6 +46,7 @@ class Runs:
         self.gathering = Gathering()
         self.elapsed: float | None = None  # As of the last tick.
         self.system_rules: tuple[Rule, ...] = ()
+        self.tell_site: Callable[[Run, ToStartd], None] = lambda _run, _order: None
 
     def find(self, startd: str, run_id: str) -> Job | None:
         return self.by_startd.get(startd, {}).get(run_id)
@@ -61,6 +63,8 @@ class Runs:
     def track(self, job: Job, run: Run, given: ClassAd | None = None) -> None:
         """`given` is the run's ad, if that is at hand."""
         job.run = run
+        if run.is_at_site:
+            return
         self.count += type(job) is not Node
         if run.gang:
             return
@@ -172,7 +176,7 @@ class Runs:
     def close(self, job: Job, run: Run, ended: RunEnded, *, counts: bool) -> Outputs | None:
         """Lets go of a job's or a node's run. Returns the outputs that are to be put in place."""
         self._untrack(job, run)
-        if run.gang:
+        if run.gang or run.is_at_site:
             return None
         self._effects.tell_startd(run.claim.startd, ToStartd(forget=run.id))
         if not run.file_key:
@@ -226,7 +230,8 @@ class Runs:
     def hold(self, job: Job, hold: Hold, now: float) -> None:
         events = []
         if job.run and not job.run.stopping:
-            self.stop(job, job.run)
+            if not job.run.is_at_site:  # It may be held there.
+                self.stop(job, job.run)
             if job.run.executing:
                 job.run.executing = False  # So that its end logs no second eviction.
                 events = job_events.evicted(job, now, RunUsage(), hold.reason)
@@ -300,6 +305,9 @@ class Runs:
         self._tell(run, order)
 
     def _tell(self, run: Run, order: ToStartd) -> None:
+        if run.is_at_site:
+            self.tell_site(run, order)
+            return
         if run.gang is None:
             self._effects.tell_startd(run.claim.startd, order)
             return
@@ -334,6 +342,8 @@ class Runs:
 
     def _untrack(self, job: Job, run: Run) -> None:
         job.run = None
+        if run.is_at_site:
+            return
         self.count -= type(job) is not Node
         if run.gang:
             return

@@ -44,6 +44,7 @@ class Settings(NamedTuple):
     most_per_owner: float = inf
     most_queued: float = inf
     most_running: float = inf
+    most_per_resource: int = 1000
     unused_claim_seconds: float = 600
     central_log: CentralLog = CentralLog()
     protection: Protection = Protection()
@@ -65,6 +66,7 @@ class Settings(NamedTuple):
             most_per_owner=config.number("MAX_JOBS_PER_OWNER", inf),
             most_queued=config.number("MAX_JOBS_SUBMITTED", inf),
             most_running=config.number("MAX_JOBS_RUNNING", inf),
+            most_per_resource=config.integer("GRIDMANAGER_MAX_SUBMITTED_JOBS_PER_RESOURCE"),
             unused_claim_seconds=config.number("UNUSED_CLAIM_TIMEOUT"),
             central_log=_central_log(config),
             protection=Protection.of(config),

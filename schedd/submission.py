@@ -10,6 +10,7 @@ from classad.alike import Alike, group_by_names
 from classad.chain import own_items, own_names
 from classad.packing import pack, unpack
 from classad.size import SizeCheck
+from condorfiles import grid
 from condorfiles.errors import FileError
 from condorfiles.submit.recipes import MOST_LATE_JOBS, Recipe
 from daemoncore import parallel
@@ -30,7 +31,7 @@ _SET_BY_SCHEDD = frozenset(
     {"clusterid", "enteredcurrentstatus", "mytype", "owner", "qdate", "scheddname", "user"}
 )
 _CHECKED = _SET_BY_SCHEDD | {"jobstatus", "jobuniverse"}
-_UNIVERSES = (VANILLA_UNIVERSE, parallel.UNIVERSE, *LOCAL_UNIVERSES)
+_UNIVERSES = (VANILLA_UNIVERSE, grid.UNIVERSE, parallel.UNIVERSE, *LOCAL_UNIVERSES)
 _MOST_RESERVATIONS = 100_000
 _SLICE_JOBS = 500
 

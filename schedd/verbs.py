@@ -15,6 +15,7 @@ from daemoncore.wire.queue_pb2 import ActRequest, Assignment, EditRequest, Selec
 from schedd import job_events, records, url_secrets
 from schedd.backlog import Backlogs
 from schedd.dispatch import Dispatcher
+from schedd.grid.attempts import Attempts
 from schedd.idle_reasons import IdleReasons
 from schedd.intents import Intents, Request
 from schedd.jobs import Cluster, Job, JobState
@@ -48,10 +49,11 @@ class Verbs:
         backlogs: Backlogs,
         reasons: IdleReasons,
         intents: Intents,
+        attempts: Attempts,
     ) -> None:
         self.protection = Protection()
         self._reasons, self._intents = reasons, intents
-        self._backlogs = backlogs
+        self._backlogs, self._attempts = backlogs, attempts
         self._queue, self._runs, self._dispatcher, self._outbox = queue, runs, dispatcher, outbox
 
     def act(self, caller: Caller, request: ActRequest, now: float) -> list[Tally]:
@@ -176,7 +178,9 @@ class Verbs:
         stuck = job.state is JobState.COMPLETED and job.undelivered
         if job.state is not JobState.REMOVED and not stuck:
             return Outcome.WRONG_STATE
-        if job.run:
+        if job.run and job.run.is_at_site:
+            self._attempts.give_up(job, job.run, now)
+        elif job.run:
             self._dispatcher.give_up(job, job.run, "Removed by force", now)
         if job.is_queued:
             self._queue.retire(job, now)
@@ -191,14 +195,14 @@ class Verbs:
         return Outcome.DONE
 
     def _vacate(self, job: Job, reason: str, *, fast: bool) -> Outcome:
-        if job.run is None or job.run.stopping:
+        if job.run is None or job.run.stopping or job.state in (JobState.IDLE, JobState.HELD):
             return Outcome.WRONG_STATE
         self._runs.vacate(job.run, reason, fast=fast)
         return Outcome.DONE
 
     def _suspend(self, job: Job, suspended: bool) -> Outcome:
         """The job's status changes when its machine reports that its processes have."""
-        if job.run is None or job.run.stopping:
+        if job.run is None or job.run.stopping or job.run.is_at_site:
             return Outcome.WRONG_STATE
         earlier = job.run.orders.get("suspend")
         is_suspended = earlier.suspend.suspended if earlier else job.state is JobState.SUSPENDED

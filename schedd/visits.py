@@ -39,6 +39,8 @@ class Visits:
             raise RequestError("a visit must begin with what it is for.")
         job = self._job(caller, first.open.job.cluster, first.open.job.proc)
         run = None if job.run and job.run.stopping else job.run
+        if run and run.is_at_site:
+            raise RequestError(f"job {job} is a grid job. Look into it at {run.claim.id}.")
         if run and run.gang:  # Its first node that still runs.
             run = next((node.run for node in run.gang.live if node.job is job), None)
         if run is None:

@@ -73,6 +73,13 @@ def pool(start_pool):
 
 
 @pytest.fixture(scope="module")
+def start_module_pool():
+    """Like `start_pool`, for pools that last through a module."""
+    with _pools() as start:
+        yield start
+
+
+@pytest.fixture(scope="module")
 def module_pool():
     """One pool with the base configuration for all the tests of a module."""
     with _pools() as start:

@@ -28,6 +28,7 @@ _FIELD_OF_LABEL = {label: name for name, label in LABELS.items()}
 _NOTES = r"\A.*?host: (?P<SubmitHost>.*)(?:\n +(?P<LogNotes>.*)(?:\n +(?P<UserNotes>.*))?)?"
 _REASON = r"\A.*\n\s(?P<Reason>.*)"
 _CODES = rf"^\tCode (?P<HoldReasonCode>{_NUMBER}) Subcode (?P<HoldReasonSubCode>{_NUMBER})\Z"
+_GRID_RESOURCE = r"^ +GridResource: (?P<GridResource>.*)"
 _ENDING = (
     rf"^\t\(1\) Normal termination \(return value (?P<ReturnValue>{_NUMBER})\)",
     rf"^\t\(0\) Abnormal termination \(signal (?P<TerminatedBySignal>{_NUMBER})\)",
@@ -70,10 +71,9 @@ _PATTERNS: dict[EventKind, tuple[str, ...]] = {
         r"^ +starter address: (?P<StarterAddr>.*)",
     ),
     EventKind.JOB_RECONNECT_FAILED: (_REASON, r"reconnect to (?P<StartdName>\S+), .*\Z"),
-    EventKind.GRID_SUBMIT: (
-        r"^ +GridResource: (?P<GridResource>.*)",
-        r"^ +GridJobId: (?P<GridJobId>.*)",
-    ),
+    EventKind.GRID_RESOURCE_UP: (_GRID_RESOURCE,),
+    EventKind.GRID_RESOURCE_DOWN: (_GRID_RESOURCE,),
+    EventKind.GRID_SUBMIT: (_GRID_RESOURCE, r"^ +GridJobId: (?P<GridJobId>.*)"),
     EventKind.ATTRIBUTE_UPDATE: (
         r"\A\w+ job attribute (?P<Attribute>\S+) "
         r'(?:from (?P<PriorValue>"(?:[^"\\]|\\.)*"|.*?) )?to (?P<Value>.*)',

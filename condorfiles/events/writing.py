@@ -259,6 +259,13 @@ def _cluster_remove(fields: Fields) -> list[str]:
     return ["Cluster removed", f"\tMaterialized {jobs} jobs from {items} items.\tComplete"]
 
 
+def _of_grid(title: str, *names: str) -> Callable[[Fields], list[str]]:
+    return lambda fields: [
+        title,
+        *(f"    {name}: {fields.get(name) or 'UNKNOWN'}" for name in names),
+    ]
+
+
 def _with_reason(title: str) -> Callable[[Fields], list[str]]:
     return lambda fields: [title, *_optional("\t", fields, "Reason")]
 
@@ -284,6 +291,9 @@ _LAYOUTS: dict[EventKind, Callable[[Fields], list[str]]] = {
     EventKind.JOB_DISCONNECTED: _disconnected,
     EventKind.JOB_RECONNECTED: _reconnected,
     EventKind.JOB_RECONNECT_FAILED: _reconnect_failed,
+    EventKind.GRID_RESOURCE_UP: _of_grid("Grid Resource Back Up", "GridResource"),
+    EventKind.GRID_RESOURCE_DOWN: _of_grid("Detected Down Grid Resource", "GridResource"),
+    EventKind.GRID_SUBMIT: _of_grid("Job submitted to grid resource", "GridResource", "GridJobId"),
     EventKind.JOB_AD_INFORMATION: _ad_information,
     EventKind.ATTRIBUTE_UPDATE: _attribute_update,
     EventKind.CLUSTER_SUBMIT: lambda fields: _submit(fields, "Cluster"),

@@ -14,9 +14,9 @@ from daemoncore.wire.lifeline_pb2 import Login
 _MASTER_RESTART_SECONDS = 20
 
 
-def find_login(config: Config, pool: str | None) -> Login:
+def find_login(config: Config, pool: str | None, token_file: str = "") -> Login:
     """With `pool`, the login's collector is the one at that address."""
-    if path := config.text("TOKEN_FILE"):
+    if path := token_file or config.text("TOKEN_FILE"):
         from daemoncore.identity.token_files import read_token
 
         login = read_token(path)

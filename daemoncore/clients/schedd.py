@@ -125,6 +125,21 @@ class ScheddClient:
                 warn(warning)
         return dict(sorted(submitted.jobs.items()))
 
+    def submit_once(self, submission_id: str, parts: Iterable[SubmitPart]) -> None:
+        """For a caller that has stored the id. It adds `last`, and never tries again."""
+
+        def all_parts() -> Iterator[SubmitPart]:
+            for part in parts:
+                part.submission_id = submission_id
+                yield part
+            yield SubmitPart(cluster=part.cluster, last=True)
+
+        self._connection.pour(_SUBMIT, all_parts(), Submitted)
+
+    def give_up(self, submission_id: str) -> None:
+        """If that submission has not been queued by now, it never will be."""
+        self._ask("/kuntur.Queue/Settle", Unanswered(submission_id=submission_id), Submitted)
+
     def ads(self, request: JobQuery, *, history: bool = False) -> Iterator[ClassAd]:
         return self._connection.ads(_path(history), request)
 

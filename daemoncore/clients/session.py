@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 class Session:
     """Logs in to the pool that `config` describes, or to the one whose collector is at `pool`."""
 
-    def __init__(self, config: Config, pool: str | None = None) -> None:
-        self._config, self._pool = config, pool
+    def __init__(self, config: Config, pool: str | None = None, token_file: str = "") -> None:
+        self._config, self._pool, self._token_file = config, pool, token_file
         self._renew()
 
     @property
@@ -163,6 +163,6 @@ class Session:
         )
 
     def _renew(self) -> None:
-        self._login = find_login(self._config, self._pool)
+        self._login = find_login(self._config, self._pool, self._token_file)
         # A token file is read again too, since a program's may be replaced while it runs.
         self._renew_at = time.time() + (self._login.token_lifetime_seconds / 2 or 60)

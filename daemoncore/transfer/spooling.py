@@ -1,4 +1,4 @@
-"""The owner's end of spooling: a job's inputs leave, and its outputs come back. All of it blocks."""
+"""The owner's end of spooling: a job's inputs leave, and its outputs come back. It all blocks."""
 
 import os
 from collections.abc import Iterable, Iterator

@@ -23,6 +23,7 @@ class HoldCode(IntEnum):
 
     UNSPECIFIED = 0
     USER_REQUEST = 1
+    GRID_SITE = 2  # HTCondor's GlobusGramError: the site refused the job, or ended it.
     JOB_POLICY = 3
     JOB_POLICY_UNDEFINED = 5
     FAILED_TO_CREATE_PROCESS = 6

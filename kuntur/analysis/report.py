@@ -6,6 +6,7 @@ from classad import ClassAd, typed
 from classad.index.bits import without
 from classad.references import reads
 from classad.stored import unparse
+from condorfiles import grid
 from daemoncore.diagnosis.misfit import misfit, refusals
 from daemoncore.diagnosis.remedies import remedies
 from daemoncore.diagnosis.survey import Survey
@@ -25,7 +26,11 @@ def analysis(group: Group, slots: Slots | None, *, detailed: bool) -> Iterator[s
         yield f"Its slot is {host}."
     if status == JobStatus.HELD:
         yield f"It is not matched until it is released: condor_release {group.name}"
-    if slots is None or status not in (JobStatus.IDLE, JobStatus.HELD):
+    if (
+        slots is None
+        or job.get("JobUniverse") == grid.UNIVERSE
+        or status not in (JobStatus.IDLE, JobStatus.HELD)
+    ):
         return
     survey = slots.survey(job)
     reason = misfit(survey)

@@ -75,6 +75,16 @@ def idle_fields() -> list[Field]:
     ]
 
 
+def grid_fields() -> list[Field]:
+    return [
+        _ID,
+        _OWNER,
+        Field("STATUS", "GridJobStatus JobStatus", _grid_status, 10),
+        Field("GRID->MANAGER    HOST", "GridResource", _grid_resource, 27),
+        Field("GRID_JOB_ID", "GridJobId", lambda text: string(text).rpartition(" ")[2], loose=True),
+    ]
+
+
 def history_fields() -> list[Field]:
     return [
         Field(" ID", "ClusterId ProcId", lambda cluster, proc: f"{cluster}.{proc}", 7),
@@ -107,6 +117,14 @@ def totals_line(whose: str, jobs_by_status: Mapping[int, int]) -> str:
 
 def _letter(status: Any) -> str:
     return _LETTERS.get(int(amount(status)), UNKNOWN)
+
+
+def _grid_status(there: Any, here: Any) -> str:
+    return string(there) or (JobStatus(here).name if amount(here) in _LETTERS else UNKNOWN)
+
+
+def _grid_resource(resource: Any) -> str:
+    return " ".join(string(resource).split()).replace(" ", "->", 1)
 
 
 def _size_mib(memory_mib: Any, image_kib: Any) -> str:

@@ -31,6 +31,7 @@ USAGE = Usage(
         Flag("ho|ld", "Held jobs, and why they are held", aliases=("held",)),
         Flag("r|unning", "Running jobs, and where they run"),
         Flag("id|le", "Idle jobs, and what they ask for"),
+        Flag("gr|id", "Grid jobs, and how they fare at their sites"),
         Flag("an|alyze", "Why jobs wait: the slots that each clause leaves, and what would match"),
         Flag("be|tter-analyze", "The same, with the requirements and the values that they read"),
         Flag("cp|utime", "Show CPU time in place of run time"),
@@ -48,7 +49,6 @@ USAGE = Usage(
         lacking("da|g", "jobs under their DAG"),
         lacking("fac|tory", "job factories"),
         lacking("jobs|et", "job sets"),
-        lacking("gr|id", "grid jobs"),
         lacking("go|odput", "goodput statistics"),
         lacking("io", "file transfer statistics"),
         lacking("j|obads", "jobs from a file"),
@@ -156,6 +156,8 @@ def _fields(line: CommandLine) -> list[Field] | None:
     grouping = [use.name for use in line.uses if use.name in ("batch", "nobatch")]
     if grouping[-1:] == ["batch"]:
         return None
+    if line.has("grid"):
+        return job_tables.grid_fields()
     clock = job_tables.run_time(time.time(), earlier_runs=not line.has("currentrun"))
     if line.has("cputime"):
         clock = job_tables.CPU_TIME
@@ -179,7 +181,8 @@ def _whole_clusters(request: JobQuery) -> bool:
 def _selection(line: CommandLine) -> Selection:
     statuses = [status for name in _STATUSES if line.has(name) for status in _STATUSES[name]]
     in_status = any_of(f"JobStatus == {status.value}" for status in statuses)
-    selection = selection_of(line.words, all_of([in_status, *constraints(line)]))
+    in_universe = "JobUniverse == 9" if line.has("grid") else ""
+    selection = selection_of(line.words, all_of([in_status, in_universe, *constraints(line)]))
     selection.owners.extend(map(owner_name, line.values("submitter")))
     return selection
 

@@ -49,6 +49,8 @@ def _find(caller: Caller, job_id: JobId, queue: JobQueue) -> Job:
         raise DeniedError(f"job {job} is {owner}'s. Only they or a queue super user may name it.")
     if job.cluster.is_parallel:
         raise RequestError(f"job {job} is a parallel job, whose nodes can't change slots singly.")
+    if job.is_grid:
+        raise RequestError(f"job {job} is a grid job, and takes no slot of this pool.")
     if job.is_local:
         raise RequestError(f"job {job} runs on the submit machine, and takes no slot.")
     return job

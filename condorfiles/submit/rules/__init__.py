@@ -11,6 +11,7 @@ from typing import Any
 from classad import Value
 from condorfiles.submit.command import Command, Support
 from condorfiles.submit.rules import memory, policy, program, resources, transfer, universes, urls
+from condorfiles.submit.rules.grid import grid
 from condorfiles.submit.rules.requirements import requirements
 from condorfiles.submit.settings import Settings
 from condorfiles.submit.table import COMMANDS
@@ -19,6 +20,7 @@ Rule = Callable[[Settings], dict[str, Any]]
 
 _RULES: tuple[Rule, ...] = (
     universes.universe,
+    grid,
     program.executable,
     program.initial_folder,
     program.arguments,

@@ -180,6 +180,7 @@ def test_no_two_commands_answer_to_one_name():
 
 SAMPLES = {Kind.FLAG: "true", Kind.SIGNAL: "HUP", Kind.TEXT: "x", Kind.PATH: "x", Kind.LIST: "x"}
 OWN_SAMPLES = {
+    "grid_resource": "batch slurm",
     "output_destination": "file:///x",
     "transfer_plugins": "box = x",
     "aws_endpoint_url": "https://x",
@@ -187,6 +188,11 @@ OWN_SAMPLES = {
     "aws_secret_access_key_file": __file__,
 }
 COMPANIONS = {
+    "grid_resource": "universe = grid",
+    **dict.fromkeys(
+        ["batch_queue", "batch_project", "batch_runtime", "batch_extra_submit_args"],
+        "universe = grid\ngrid_resource = batch slurm",
+    ),
     "aws_access_key_id_file": f"aws_secret_access_key_file = {__file__}",
     "aws_secret_access_key_file": f"aws_access_key_id_file = {__file__}",
 }
