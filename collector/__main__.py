@@ -1,5 +1,6 @@
 """Wires the collector together."""
 
+from collector.guests import Guests
 from collector.service import CollectorService
 from collector.settings import Settings
 from daemoncore.collector_list import own_port
@@ -23,7 +24,7 @@ async def serve(daemon: Daemon) -> None:
         raise PoolError(f"{error} Set COLLECTOR_HOST = 127.0.0.1:0 to take a free one.") from None
     own_ad = daemon.ad("Collector", daemon.public_name(), contact_for(config, address))
     service = CollectorService(daemon.login.name, own_ad, Settings.of(config))
-    server.add_public(collector_pb2, service, Gate(daemon))
+    server.add_public(collector_pb2, service, Gate(daemon, Guests(daemon)))
     daemon.on_reconfig.append(lambda config: service.attendance.configure(Settings.of(config)))
     daemon.spawn(service.attendance.keep_time())
     daemon.spawn(service.attendance.advertised.keep_time())

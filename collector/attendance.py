@@ -160,7 +160,7 @@ class Attendance:
         self._watchers.pop(attendee.name, None)
         try:
             if kinds:
-                attendee.warrant.check_watch()
+                attendee.warrant.check_watch(kinds)
                 self._watchers[attendee.name] = attendee.feed
         except DeniedError as error:
             attendee.reject(Rejection(reason=f"a watch: {error}"))
@@ -201,6 +201,7 @@ class Attendance:
             return
         word.sender = attendee.name
         word.sender_machine, word.sender_address = attendee.caller.machine, attendee.caller.address
+        word.sender_authority_pem = attendee.caller.pool_pem
         if word.HasField("answer"):
             self.on_answer(attendee.name, word.answer)
         elif recipient := self.present.get(word.recipient):

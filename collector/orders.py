@@ -118,6 +118,12 @@ class OrderRelay:
         """The answers that have come in time."""
         futures = {}
         for word in words:
+            if (attendee := self._present.get(word.recipient)) and attendee.caller.pool:
+                raise RequestError(
+                    f"that machine is lent by the pool {attendee.caller.pool}, and takes orders "
+                    "only there."
+                )
+        for word in words:
             if attendee := self._present.get(word.recipient):
                 word.sender = "collector"
                 attendee.feed.send(FromCollector(word=word))

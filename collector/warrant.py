@@ -52,12 +52,16 @@ class Warrant:
     def check_kind(self, kind: AdKind) -> None:
         if kind not in _ADS or _ADS[kind][0] != self.caller.role:
             raise DeniedError(f"a {self.caller.role} may not report this kind of ad.")
+        if self.caller.pool and kind == AdKind.SCHEDD_AD:  # Commands would take it for ours.
+            raise DeniedError("another pool's schedd may report only submitters and requests.")
         self._check_level()
 
-    def check_watch(self) -> None:
+    def check_watch(self, kinds: Set[AdKind]) -> None:
         """Each watcher costs a copy of every change."""
         if self.caller.role not in _WATCHERS:
             raise DeniedError(f"a {self.caller.role} may not watch ads.")
+        if self.caller.pool and kinds != {AdKind.NEGOTIATOR_AD}:
+            raise DeniedError("another pool's schedd may watch only the negotiator.")
 
     def check_identity(self, kind: AdKind, key: str, ad: ClassAd) -> None:
         """They must be literals, since an expression could be one thing here and another later."""

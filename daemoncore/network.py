@@ -141,15 +141,15 @@ def nearest_address(config: Config, contact: str) -> str:
     return address
 
 
-def listed_collectors(config: Config) -> list[str]:
-    """COLLECTOR_HOST, each as HOST:PORT."""
+def listed_collectors(config: Config, knob: str = "COLLECTOR_HOST") -> list[str]:
+    """Each as HOST:PORT."""
     addresses = []
-    for word in config.words("COLLECTOR_HOST"):
+    for word in config.words(knob):
         host, port = split_address(word)
         port = port or str(config.integer("COLLECTOR_PORT"))
         if not (host and port.isascii() and port.isdigit() and int(port) <= _LAST_PORT):
-            message = f"COLLECTOR_HOST is '{word}'. Write HOST or HOST:PORT, as in 127.0.0.1:9618."
-            raise FileError(message, config.place("COLLECTOR_HOST"))
+            message = f"{knob} is '{word}'. Write HOST or HOST:PORT, as in 127.0.0.1:9618."
+            raise FileError(message, config.place(knob))
         addresses.append(join_address(host, int(port)))
     return addresses
 

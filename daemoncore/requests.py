@@ -35,6 +35,12 @@ TICKET_STAMP = "TicketStamp"
 # In a slot's ad, these come from the match, and a job on that slot gets them too.
 MATCH_PREFIX = "NegotiatorMatchExpr"
 
+# In a slot's ad: the id of the machine's pool, and of another pool that has matched the claim.
+POOL_ID = "PoolId"
+MATCH_POOL_ID = "MatchPoolId"
+# In a claimed slot's ad: true if another pool has made the match, or the job is another pool's.
+IS_GUEST = "IsGuest"
+
 # The ways for a job to declare how long it runs at most, in seconds.
 _RUN_TIMES = ("allowedexecuteduration", "allowedjobduration", "maxruntime")
 

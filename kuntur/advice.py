@@ -27,8 +27,10 @@ class PoolAdvice:
         self._shapes: list[Shape] = []
         self._seconds_left = _PATIENCE_SECONDS
         self._attributes: dict[str, bool] = {}
+        self._flocks = False
 
     def watching(self, context: Context) -> Context:
+        self._flocks = bool(context.config.words("FLOCK_TO"))
         return context._replace(shapes=self._shapes, some_slot_has=self._some_slot_has)
 
     def warn_of_misfits(self) -> None:
@@ -36,7 +38,8 @@ class PoolAdvice:
             for job, has_own_requirements, warn in self._shapes:
                 if found := misfit(job, self._find, has_own_requirements=has_own_requirements):
                     name = f"{job['ClusterId']}.{job['ProcId']}"
-                    warn(found.command, f"no machine now fits job {name}: {found.reason}.")
+                    more = " It will try the pools in FLOCK_TO." * self._flocks
+                    warn(found.command, f"no machine now fits job {name}: {found.reason}.{more}")
 
     def _some_slot_has(self, name: str) -> bool:
         if name not in self._attributes:

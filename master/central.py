@@ -14,15 +14,18 @@ from daemoncore.identity.charters import CENTRAL
 from daemoncore.identity.membership import membership_file
 from daemoncore.identity.passes import machine_id
 from daemoncore.network import listed_collectors, port_of, split_address
-from daemoncore.wire import credentials_pb2, pilot_invites_pb2, registry_pb2
+from daemoncore.wire import credentials_pb2, pilot_invites_pb2, registry_pb2, trust_pb2
 from daemoncore.wire.lifeline_pb2 import Login
 from daemoncore.wire.registry_pb2 import Standing
 from daemoncore.wire.server import Server
+from master.allies import Allies
 from master.credentials_service import CredentialsService
+from master.diplomacy import Diplomacy
 from master.pilot_invites import PilotInvites
 from master.registry import MACHINE, Record, Registry
 from master.registry_service import RegistryService
 from master.sharing import SharedIssuer
+from master.trust_service import TrustService
 
 if TYPE_CHECKING:
     from daemoncore.daemon import Daemon
@@ -41,7 +44,11 @@ class CentralIssuer(SharedIssuer):
         self._collector_address = ""
         self._authority = Authority(folder.credentials)
         self._registry = Registry(folder.private / "registry.sqlite")
-        self._service = RegistryService(self._registry, self._authority, self._name, self._announce)
+        allies = Allies(folder.private / "allies.json", self._name, self._authority.pem)
+        self._diplomacy = Diplomacy(allies, self._name, self._authority.papers, self._announce)
+        self._service = RegistryService(
+            self._registry, self._authority, self._name, self._announce, self._diplomacy
+        )
         self._server = Server()
         self._announce()
 
@@ -62,6 +69,8 @@ class CentralIssuer(SharedIssuer):
         own_server.add_public(credentials_pb2, credentials, gate)
         pilots = PilotInvites(self._registry, address, self._authority.pem, self._announce)
         own_server.add_public(pilot_invites_pb2, pilots, gate)
+        own_server.add_public(trust_pb2, TrustService(credentials, self._diplomacy), gate)
+        self._diplomacy.start(master.spawn)
         master.spawn(self._serve())
 
     def reconfigure(self, config: Config) -> None:
@@ -92,11 +101,13 @@ class CentralIssuer(SharedIssuer):
             revoked=[*self._registry.revoked(), *banished],
             collectors=self._collectors(),
             uid_domain=self.config.text("UID_DOMAIN"),
+            allies=[stored.ally for stored in self._diplomacy.allies],
         )
+        self._diplomacy.announce(news)
         self._service.announce(news, self.config.number("CREDENTIAL_LIFETIME"))
         own = Standing()
         own.CopyFrom(news)
-        if self._service.is_due(self.membership.standing.grant.granted_at):
+        if self._service.is_due(self.membership.granted_at):
             own.grant.CopyFrom(self._service.grant(self._own_record()))
         if self.membership.take(own):
             self.changed()

@@ -4,7 +4,7 @@ import logging
 import pwd
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from daemoncore.daemon import Daemon
 from daemoncore.errors import DeniedError, RequestError
@@ -49,14 +49,15 @@ class CredentialsService:
 
     @rpc(Level.READ)  # So that no refusal points to ALLOW_ADMINISTRATOR, which would not help.
     async def invite(self, caller: Caller, request: InviteRequest) -> Issued:
-        self._require_local(caller)
+        self.require_local(caller)
         if not caller.is_admin:  # A submit machine can act as any user.
             raise DeniedError(f"only {_KEEPERS} can invite machines. Ask an administrator.")
-        roles = checked_roles(request.roles)
+        return self.issue_invite(caller, checked_roles(request.roles), request)
+
+    def issue_invite(self, caller: Caller, roles: Sequence[str], request: InviteRequest) -> Issued:
         if not roles or request.uses < 1:
             raise RequestError("an invite needs a role, and at least one use.")
-        if not re.fullmatch(r"[\w.*?-]{0,253}", request.name_pattern, re.ASCII):
-            raise RequestError(f"{request.name_pattern!r} is not a host name, or one with * in it.")
+        check_name_pattern(request.name_pattern)
         seconds = _checked_seconds(request.seconds)
         record, secret = self._registry.invite(roles, seconds, request.uses, request.name_pattern)
         _log.info("%s made the invite %s, for %s.", caller.name, record.id, record.rights)
@@ -65,7 +66,7 @@ class CredentialsService:
 
     @rpc(Level.READ)
     async def create_token(self, caller: Caller, request: TokenRequest) -> Issued:
-        self._require_local(caller)
+        self.require_local(caller)
         user, levels = request.user or caller.name, _checked_levels(list(request.levels))
         seconds = _checked_seconds(request.seconds)
         if not re.fullmatch(r"\w[\w.$-]{0,63}", user):
@@ -82,14 +83,14 @@ class CredentialsService:
 
     @rpc(Level.READ)
     async def list(self, caller: Caller, _request: Empty) -> CredentialList:
-        self._require_local(caller)
+        self.require_local(caller)
         everything = caller.is_admin
         records = self._registry.records() if everything else self._registry.tokens_of(caller.name)
         return CredentialList(credentials=map(_described, records))
 
     @rpc(Level.READ)
     async def revoke(self, caller: Caller, request: Revocation) -> Credential:
-        self._require_local(caller)
+        self.require_local(caller)
         record = self._registry.find(request.which)
         if record is None:
             raise RequestError(
@@ -106,7 +107,7 @@ class CredentialsService:
         self._on_revoke()
         return _described(record)
 
-    def _require_local(self, caller: Caller) -> None:
+    def require_local(self, caller: Caller) -> None:
         """Otherwise a token or a machine could outlive its revocation, through what it had made."""
         if caller.role != USER_ROLE or caller.machine != self._name:
             raise DeniedError(f"log in to {self._name} to manage credentials, and use no token.")
@@ -137,6 +138,11 @@ class CredentialsService:
             raise DeniedError(
                 f"{user} has {MOST_TOKENS} tokens that have not expired. Ask an administrator."
             )
+
+
+def check_name_pattern(pattern: str) -> None:
+    if not re.fullmatch(r"[\w.*?-]{0,253}", pattern, re.ASCII):
+        raise RequestError(f"{pattern!r} is not a host name, or one with * in it.")
 
 
 def _checked_seconds(seconds: float) -> float:

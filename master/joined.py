@@ -64,7 +64,7 @@ class JoinedIssuer(SharedIssuer):
         secret, grant = self.membership.secret, self.membership.standing.grant
         request = FollowRequest(
             machine_secret=secret,
-            granted_at=grant.granted_at,
+            granted_at=self.membership.granted_at,
             collector_address=self._collector_address,
         )
         host, port = split_address(self.config.text("REGISTRY_HOST"))

@@ -13,13 +13,14 @@ from daemoncore.database import Database, Schema
 from daemoncore.errors import DeniedError, RequestError
 from daemoncore.identity.certificates import key_at_point
 from daemoncore.identity.invites import new_secret
+from daemoncore.identity.papers import RIGHTS
 from daemoncore.wire.registry_pb2 import JoinRequest
 
 INVITE, MACHINE, TOKEN = "invite", "machine", "token"
 # What has ended stays this long: for `kuntur token list`, and for daemons whose clocks are behind.
 KEPT_SECONDS = 7 * 24 * 3600
 
-_HOST_NAME = r"(?![0-9.]+$)[a-z0-9_][a-z0-9_.-]{0,252}"  # Nothing that could pass for an address.
+HOST_NAME = r"(?![0-9.]+$)[a-z0-9_][a-z0-9_.-]{0,252}"  # Nothing that could pass for an address.
 _NEW_INVITE = "Get a new one with 'kuntur invite' on the central machine."
 _SCHEMA = Schema(
     "a pool's registry",
@@ -77,6 +78,10 @@ class Registry:
             return self.machine(request.machine_secret)
         invite, name = self._open_invite(request.invite_secret), request.name.lower()
         allowed = invite.rights.split()
+        if RIGHTS.keys() & allowed:
+            raise DeniedError(
+                "the invite is for a whole pool. Take it up with 'kuntur trust accept'."
+            )
         if others := sorted(set(request.roles) - set(allowed)):
             raise DeniedError(
                 f"the invite is for the role {' and '.join(allowed)}, not {others[0]!r}. Leave "
@@ -103,6 +108,15 @@ class Registry:
         )
         self._store(machine, invite._replace(uses_left=invite.uses_left - 1))
         return machine
+
+    def pool_invite(self, secret: str) -> Record:
+        invite = self._open_invite(secret)
+        if not RIGHTS.keys() & invite.rights.split():
+            raise DeniedError(
+                "the invite is for a machine. Take it up with 'kuntur join', or get one for a pool "
+                "with 'kuntur trust invite'."
+            )
+        return invite
 
     def check_invite(self, secret: str) -> Record:
         """Whether it is still good is for `admit` to say."""
@@ -167,7 +181,7 @@ class Registry:
 
     def _check_name(self, name: str, pattern: str, central_name: str) -> None:
         rename = "give this machine another name with NETWORK_HOSTNAME in a --config file"
-        if not re.fullmatch(_HOST_NAME, name):
+        if not re.fullmatch(HOST_NAME, name):
             raise RequestError(f"{name[:80]!r} is not a host name. To join, {rename}.")
         if name.partition(".")[0] == "localhost":  # In ALLOW_*, that means each daemon's own.
             raise RequestError(f"every machine is called localhost. To join, {rename}.")

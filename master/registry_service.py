@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import partial
 
 from daemoncore.database import StoreError
 from daemoncore.errors import DeniedError, PoolError
@@ -14,8 +15,9 @@ from daemoncore.identity.caller import Caller, Level
 from daemoncore.identity.charters import Charter
 from daemoncore.identity.invites import ADDRESS
 from daemoncore.identity.passes import machine_id
-from daemoncore.wire.registry_pb2 import FollowRequest, Grant, JoinRequest, Standing
+from daemoncore.wire.registry_pb2 import FollowRequest, Grant, Greeting, JoinRequest, Standing
 from daemoncore.wire.server import rpc
+from master.diplomacy import Diplomacy
 from master.pilot_invites import grant_seconds
 from master.registry import INVITE, MACHINE, Record, Registry
 
@@ -33,10 +35,11 @@ class RegistryService:
         authority: Authority,
         central_name: str,
         on_change: Callable[[], None],
+        diplomacy: Diplomacy,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._registry, self._authority, self._central_name = registry, authority, central_name
-        self._on_change, self._clock = on_change, clock
+        self._on_change, self._diplomacy, self._clock = on_change, diplomacy, clock
         self._news = Standing()
         self._lifetime_seconds: float = DAEMON_TOKEN_SECONDS
         self._stale = asyncio.Event()  # Set, and replaced, when the news change.
@@ -65,6 +68,9 @@ class RegistryService:
 
     def authenticate(self, token: str) -> Caller:
         kind, _, secret = token.partition(" ")
+        if kind == "pool":
+            ally = self._diplomacy.allies.calling(secret).ally
+            return Caller(f"pool {ally.name}", kind, frozenset({Level.DAEMON}))
         if kind not in (INVITE, MACHINE):
             raise DeniedError("this port is for 'kuntur join', and machines that have joined.")
         check = self._registry.check_invite if kind == INVITE else self._registry.machine
@@ -95,6 +101,17 @@ class RegistryService:
                 yield standing
             with suppress(TimeoutError):
                 await asyncio.wait_for(stale.wait(), min(3600, self.renewal_seconds))
+
+    @rpc(Level.DAEMON)
+    async def befriend(self, _caller: Caller, greeting: Greeting) -> Greeting:
+        invite = self._registry.pool_invite(greeting.invite_secret)
+        spend = partial(self._registry.update, invite._replace(uses_left=invite.uses_left - 1))
+        return self._diplomacy.welcome(greeting, invite, spend)
+
+    @rpc(Level.DAEMON)
+    async def exchange(self, _caller: Caller, greeting: Greeting) -> AsyncIterator[Greeting]:
+        async for news in self._diplomacy.exchange(greeting):
+            yield news
 
     def _standing(self, machine: Record, *, renew: bool) -> Standing:
         standing = Standing(grant=self.grant(machine) if renew else None)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from condorfiles.config import Config, load_config
+from condorfiles.config.access_lists import read_list
 from condorfiles.errors import FileError, Place
 from condorfiles.user_maps import load_user_maps
 from daemoncore.collector_list import machine_addresses
@@ -66,11 +67,13 @@ def checked_views(root: Path | None, check_machine: MachineCheck) -> dict[str, C
             raise problems[0]
         load_user_maps(view, view.subsystem)
         listed_collectors(view)
+        listed_collectors(view, "FLOCK_TO")
     machine_addresses(views["COLLECTOR"])
     if views["MASTER"].text("PILOT_SITES"):
         from daemoncore.pilots.sites import read_sites
 
         read_sites(views["GRIDMANAGER"])
+    read_list(views["COLLECTOR"], "FLOCK_FROM")
     if "startd" in listed_roles(views["MASTER"]):
         check_machine(views["STARTD"])
     return views
@@ -113,5 +116,8 @@ def remarks(config: Config) -> Iterator[Remark]:
             message = f"Kuntur has no daemon {word}, so it is not started."
             yield Remark(config.place("DAEMON_LIST"), message)
     if len(config.words("COLLECTOR_HOST")) > 1 and not config.flag("SHARED_POOL"):
-        message = "a personal pool reports only to its own collector. See 'kuntur up --shared'."
+        message = (
+            "a personal pool has one collector. Only its startd reports to the others, if they "
+            "are your other personal pools'. See 'kuntur up --shared'."
+        )
         yield Remark(config.place("COLLECTOR_HOST"), message)

@@ -80,5 +80,7 @@ class Explainer:
             return None
         self._told[key] = reason
         text = " ".join(wire_text(reason.text).splitlines())
-        said = IdleReason(request=key.name, text=text, hopeless=reason.hopeless)
+        said = IdleReason(
+            request=key.name, text=text, hopeless=reason.hopeless, is_passing=reason.is_passing
+        )
         return Word(recipient=key.schedd, idle_reason=said)

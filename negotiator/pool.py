@@ -35,7 +35,7 @@ class Pool:
     ) -> None:
         self._slot_clock = OwnClock(wall_clock, "MyCurrentTime", SLOT_TIMES)
         self._request_clock = OwnClock(wall_clock, WRITTEN_AT, [WAITING_SINCE])
-        self.slots = Slots(limits)
+        self.slots = Slots(limits, settings.pool_id)
         self.demand = Demand(self.slots.index)
         self.refusals = Refusals()
         self.leaving = Leaving()

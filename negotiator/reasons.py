@@ -32,7 +32,9 @@ def why_waiting(request: Request, pool: Pool, tally: Tally, rivals: Rivals, now:
     if first_fit(request.probe, sieve) is not None:
         if pool.refusals.resting(request.key, now):
             return Reason("a claim of a slot that fits has failed, and will be tried again")
-        return Reason("a slot that fits has come free, and the next cycle will consider it")
+        return Reason(
+            "a slot that fits has come free, and the next cycle will consider it", is_passing=True
+        )
     return Reason("the slots that fit are busy")
 
 

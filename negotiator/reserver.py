@@ -183,6 +183,8 @@ class Reserver:
     def _site(self, request: Request, machine: Slot, need: Resources) -> _Site | None:
         slots, books = self._pool.slots, self._books
         claims = list(slots.children.get(machine.key, {}).values())
+        if any(slot.is_others for slot in claims):  # Its own pool would take what comes free.
+            return None
         short = _shortfall(need, machine.ad)
         wide = any(number(slot.ad, name) < need[name] for slot in claims for name in short)
         ending = _enough(sorted(claims, key=self._readiness), short)

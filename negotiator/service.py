@@ -13,6 +13,7 @@ from daemoncore import garbage, requests
 from daemoncore.clients.collector_link import ADVERTISED, CollectorLink, Listener
 from daemoncore.daemon import Daemon
 from daemoncore.identity.gate import Gate
+from daemoncore.identity.passes import pool_id
 from daemoncore.identity.tickets import signer_for
 from daemoncore.network import contact_for, port_of
 from daemoncore.wire import accounts_pb2
@@ -46,8 +47,9 @@ class Service(Listener):
         self.link = CollectorLink(daemon, self, WATCHED)
         self._daemon, self._address = daemon, address
         self._name, self._contact = daemon.public_name(), contact_for(daemon.config, address)
+        self._pool_id = pool_id(daemon.login.authority_pem)
         self._matchmaker = Matchmaker(
-            Settings.of(daemon.config), time.monotonic, wall_clock=time.time
+            Settings.of(daemon.config, self._pool_id), time.monotonic, wall_clock=time.time
         )
         self.bookkeeper = Bookkeeper(store, self._matchmaker, time.monotonic)
         on_change = partial(self._post, self._matchmaker.want_cycle)
@@ -216,7 +218,7 @@ class Service(Listener):
         return significant_to_pilots(self._daemon.config)
 
     def _on_reconfig(self, config: Config) -> None:
-        self._post(partial(self._matchmaker.on_settings, Settings.of(config)))
+        self._post(partial(self._matchmaker.on_settings, Settings.of(config, self._pool_id)))
         self._name, self._publish_at = self._daemon.public_name(), 0.0
 
     def _post(self, event: Callable[[], None]) -> None:

@@ -26,9 +26,10 @@ class Settings:
     reserve_after_seconds: float
     rules: Rules
     match_attributes: dict[str, Any]  # stored values
+    pool_id: str = ""
 
     @classmethod
-    def of(cls, config: Config) -> Self:
+    def of(cls, config: Config, pool_id: str = "") -> Self:
         return cls(
             interval_seconds=config.number("NEGOTIATOR_INTERVAL"),
             cycle_delay_seconds=config.number("NEGOTIATOR_CYCLE_DELAY"),
@@ -41,6 +42,7 @@ class Settings:
             reserve_after_seconds=config.number("NEGOTIATOR_RESERVE_AFTER"),
             rules=Rules(config),
             match_attributes=_match_attributes(config),
+            pool_id=pool_id,
         )
 
     @property

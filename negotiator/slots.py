@@ -11,6 +11,7 @@ from classad.index import AdIndex, Limits
 from classad.index.bits import bits_of, without
 from classad.typed import flag, number, text
 from daemoncore.consumption import resource_names, totals_of
+from daemoncore.requests import MATCH_POOL_ID, POOL_ID
 from negotiator.changes import Changes
 from negotiator.room import Resources, take_from, with_resources
 from negotiator.sizes import Size, size_of
@@ -38,6 +39,7 @@ class Slot:
     dynamic: bool = False
     parent: SlotKey | None = None
     in_use: bool = False
+    is_others: bool = False  # Another pool's claim on a machine that it lends.
     leaving: bool = False  # Its claim is being ended.
     preemptible: bool = False
     ranks_jobs: bool = False  # preemptible, and its Rank is no constant
@@ -57,7 +59,8 @@ class Slot:
 
 
 class Slots:
-    def __init__(self, limits: Limits | None = None) -> None:
+    def __init__(self, limits: Limits | None = None, pool_id: str = "") -> None:
+        self._pool_id = pool_id
         self.by_key: dict[SlotKey, Slot] = {}
         self.at: dict[int, Slot] = {}
         self.index = AdIndex(limits)
@@ -85,7 +88,7 @@ class Slots:
             self.per_startd[key.startd] += 1
         was_free = slot.free
         self._unlist(slot)
-        _read(slot, ad)
+        _read(slot, ad, self._pool_id)
         self._list(slot)
         if slot.free and slot.partitionable:
             self.resource_names.update(map(str.lower, resource_names(ad)))
@@ -217,7 +220,7 @@ class Slots:
             self.usage.count(charge, sign)
 
 
-def _read(slot: Slot, ad: ClassAd) -> None:
+def _read(slot: Slot, ad: ClassAd, pool_id: str) -> None:
     state, parent = text(ad, "State"), text(ad, "ParentSlot")
     slot.ad, slot.partitionable = ad, flag(ad, "PartitionableSlot")
     slot._size = None
@@ -226,6 +229,10 @@ def _read(slot: Slot, ad: ClassAd) -> None:
     slot.carvable = slot.partitionable and state in _FREE_STATES
     slot.free = state in _FREE_STATES and not (slot.partitionable and number(ad, "Cpus", 1) == 0)
     slot.in_use = state in _BUSY_STATES and not slot.partitionable
+    # On a machine that another pool lends, we neither count nor end the claims that aren't ours.
+    slot.is_others = slot.in_use and text(ad, POOL_ID) not in ("", pool_id)
+    slot.is_others = slot.is_others and text(ad, MATCH_POOL_ID) != pool_id
+    slot.in_use &= not slot.is_others
     slot.weight = weight_of(ad)
     slot.charges = charges_of(ad, slot.weight) if slot.in_use else ()
     slot.user = slot.charges[0].submitter if slot.in_use else ""
@@ -235,7 +242,7 @@ def _read(slot: Slot, ad: ClassAd) -> None:
     slot.preemptible = slot.in_use and state == "Claimed" and activity != "Idle"
     slot.preemptible &= not slot.leaving
     slot.ranks_jobs = slot.preemptible and type(ad.stored("Rank")) is ExprTree
-    slot.awaits_victims = slot.dynamic and state == "Matched"
+    slot.awaits_victims = slot.dynamic and slot.in_use and state == "Matched"
     if slot.partitionable:
         slot.whole_weight = weight_of(ad, totals_of(ad))
     else:

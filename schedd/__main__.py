@@ -27,6 +27,7 @@ from schedd.advertising import Advertiser
 from schedd.central_log import CentralLogWriter
 from schedd.core import Core
 from schedd.effects import Action, EmptySpool, TellGrid, TellShadow, TellStartd
+from schedd.flocking.travels import Travels
 from schedd.grid.service import GridService
 from schedd.housekeeping import Housekeeping
 from schedd.local_jobs import LOCAL_PEER_PREFIX
@@ -86,6 +87,7 @@ async def serve(daemon: Daemon) -> None:
         elif isinstance(action, EmptySpool):
             spool.remove(action.owner, action.peer)
         elif not action.peer.startswith(LOCAL_PEER_PREFIX):  # No collector could call that.
+            travels.on_word_sent(action.item)
             collector.tell(action.item)
 
     async def find_shadow(owner: str) -> str:
@@ -97,14 +99,15 @@ async def serve(daemon: Daemon) -> None:
     core.dispatcher.has_backlog = slices.has_backlog
     news = PoolNews(core, slices, wake, Hearsay(daemon).heeds)
     collector = CollectorLink(daemon, news, watch=[AdKind.NEGOTIATOR_AD])
+    travels = Travels(daemon, core, collector, news)
     advertiser = Advertiser(daemon, core, collector, contact)
     pump = Pump(core, store, advertiser, carry_out)
     own_address = server.listen_locally()
     shadows = Shadows(daemon, core, own_address, slices, wake)
     shadows.vouch_in(route)
     local_machine = LocalMachine(daemon, core, own_address, route, wake)
-    planning = Planning(daemon, core.parallel, own_address, wake)
     grid = GridService(daemon, core, own_address, wake)
+    planning = Planning(daemon, core.parallel, own_address, wake, travels.leads)
     pump.after_deciding += [local_machine.summon_if_needed, planning.ask_if_due]
     central_log = CentralLogWriter(
         lambda: core.outbox.central_log,
@@ -120,7 +123,7 @@ async def serve(daemon: Daemon) -> None:
 
     daemon.spawn(Housekeeping(daemon, core, store, wake).run())
 
-    gate = Gate(daemon)
+    gate = Gate(daemon, travels)
     server.add_public(queue_pb2, queue, gate)
     server.add_public(visits_pb2, Visits(core, wake), gate)
     server.add_public(spool_pb2, spool, gate)
@@ -138,7 +141,7 @@ async def serve(daemon: Daemon) -> None:
     daemon.spawn(tunnel.run())
     daemon.spawn(central_log.run())
     daemon.spawn(collector.run())
-    daemon.spawn(_keep_time(daemon, core, pump))
+    daemon.spawn(_keep_time(daemon, core, pump, travels))
     await collector.wait_synced(_COLLECTOR_PATIENCE_SECONDS)
     daemon.ready(address, advertiser.name)
 
@@ -158,12 +161,13 @@ async def serve(daemon: Daemon) -> None:
     store.close()
 
 
-async def _keep_time(daemon: Daemon, core: Core, pump: Pump) -> None:
+async def _keep_time(daemon: Daemon, core: Core, pump: Pump, travels: Travels) -> None:
     began = advertised_at = time.monotonic()
     while True:
         await asyncio.sleep(_TICK_SECONDS)
         core.dispatcher.on_tick(time.monotonic() - began, time.time())
         core.watch.on_tick(time.time())
+        travels.on_tick()
         core.parallel.on_tick(time.monotonic() - began)
         overdue = time.monotonic() - advertised_at > daemon.config.number("SCHEDD_INTERVAL")
         has_work = core.is_busy or core.parallel.has_work

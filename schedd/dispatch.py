@@ -67,6 +67,7 @@ class Dispatcher:
         self._silent: list[str] = []  # Startds on which a lease has run out.
         self.is_busy = False  # There is more for `give_up_overdue`.
         self.has_backlog: Callable[[], bool] = lambda: False
+        self.is_offered: Callable[[str, str], bool] = lambda _request, _pool: False
         self.starts_jobs = True
         self.most_running = inf
         self.on_visit: Callable[[str, Visit], None] | None = None
@@ -86,15 +87,16 @@ class Dispatcher:
     def is_connected(self, startd: str) -> bool:
         return self._contacts.is_connected(startd)
 
-    def on_ticket(self, ticket: Ticket) -> None:
+    def on_ticket(self, ticket: Ticket, pool: str = "") -> None:
         match = Match.FromString(ticket.match)
         if self._tickets.has(match.id):
             return
         group = self._autoclusters.by_key.get(match.request)
-        if group is None or not group.unmatched or not self.may_start:
+        is_asked_for = not pool or self.is_offered(match.request, pool)
+        if group is None or not (group.unmatched and self.may_start and is_asked_for):
             self._tickets.send_receipt(match, Receipt.DECLINED)
             return
-        pending = Pending(match, ticket, group, group.first, self._contacts.elapsed)
+        pending = Pending(match, ticket, group, group.first, self._contacts.elapsed, pool)
         self._tickets.take(pending)
         if self._contacts.is_connected(match.startd):
             self._tickets.request_claim(pending)
@@ -257,6 +259,7 @@ class Dispatcher:
             return
         if pending := self._tickets.conclude(startd, grant.match_id):
             claim.fits[pending.autocluster.key] = True  # The startd has just said so.
+            claim.pool = pending.pool
             self._use(claim, pending.autocluster.submitter, now, pending)
         elif all(run.claim.id != claim.id for _, run in self._runs_on(startd)):  # Not a repeat.
             self.release(claim)
@@ -294,6 +297,10 @@ class Dispatcher:
             else:
                 matched_for = pending.first if pending else None
                 group = next_group(self._autoclusters, claim, slot, submitter, matched_for)
+                if group and claim.pool and not self.is_offered(group.key, claim.pool):
+                    # This pool has the first say, so only the job that was matched may go.
+                    matched = pending.autocluster.key if pending else ""
+                    group = self._autoclusters.by_key.get(matched)
             if group is None:
                 break
             job = group.first.job

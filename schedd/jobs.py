@@ -107,6 +107,7 @@ class Claim:
     slot: ClassAd | None = None  # Without it, as after a restart, it takes no further job.
     fits: dict[str, bool] = field(default_factory=dict)  # By autocluster.
     match_attributes: dict[str, object] = field(default_factory=dict)
+    pool: str = ""  # The entry of FLOCK_TO that has matched it.
 
 
 @dataclass(slots=True, eq=False)

@@ -11,13 +11,15 @@ _MEMORY_USAGE = trusted("((ResidentSetSize + 1023) / 1024)")
 _STATUS = frozenset({"JobStatus", "LastJobStatus", "EnteredCurrentStatus"})
 
 
-def note_match(ad: ClassAd, slot: ClassAd, now: float) -> None:
+def note_match(ad: ClassAd, slot: ClassAd, now: float, pool: str = "") -> None:
     if "JobCurrentStartDate" in ad:
         ad["JobLastStartDate"] = ad["JobCurrentStartDate"]
     else:
         ad["JobStartDate"] = int(now)
     ad["JobCurrentStartDate"] = ad["ShadowBday"] = ad["LastMatchTime"] = int(now)
     ad["RemoteHost"] = typed.text(slot, "Name")
+    if pool:
+        ad["RemotePool"] = pool
     ad["StartdIpAddr"] = typed.text(slot, "MyAddress")
     ad["CurrentHosts"] = 1
     for resource in ("Cpus", "Disk", "Memory"):
@@ -64,6 +66,10 @@ def note_continuation(ad: ClassAd, now: float) -> None:
 
 def note_end(ad: ClassAd, ended: RunEnded, seconds: float) -> None:
     ad["LastRemoteHost"] = ad.pop("RemoteHost", "")
+    if "RemotePool" in ad:
+        ad["LastRemotePool"] = ad.pop("RemotePool")
+    elif "LastRemotePool" in ad:
+        del ad["LastRemotePool"]
     ad.pop("ShadowBday", None)
     ad["CurrentHosts"] = 0
     ad["LastRemoteWallClockTime"] = seconds = float(round(max(seconds, 0)))

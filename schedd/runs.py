@@ -84,7 +84,7 @@ class Runs:
                 return
         if claim.match_attributes:
             job.ad.update(claim.match_attributes)
-        records.note_match(job.ad, slot, now)
+        records.note_match(job.ad, slot, now, claim.pool)
         self._queue.move(job, JobState.RUNNING, now)
         self.launch(job, claim, slot, matched_ad, now, None if expands else job.ad)
 

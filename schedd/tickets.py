@@ -20,6 +20,7 @@ class Pending:
     autocluster: Autocluster
     first: Place  # The autocluster's, when the ticket came.
     received_at: float
+    pool: str = ""  # The entry of FLOCK_TO that it came from.
 
 
 class Tickets:

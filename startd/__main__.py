@@ -13,7 +13,8 @@ from daemoncore.clients.collector_link import CollectorLink
 from daemoncore.daemon import Daemon, run
 from daemoncore.identity.hearsay import Hearsay
 from daemoncore.identity.login import account_name
-from daemoncore.identity.tickets import TicketChecker
+from daemoncore.identity.passes import pool_id
+from daemoncore.requests import POOL_ID
 from daemoncore.wire import starters_pb2
 from daemoncore.wire.lifeline_pb2 import Order
 from daemoncore.wire.server import Server
@@ -32,6 +33,7 @@ from startd.effects import (
     TellStarter,
 )
 from startd.fetcher import FETCHER, Fetcher, with_own_tickets
+from startd.guests import Guests
 from startd.hooks import Hooks
 from startd.inventory import inventory_commands, take_inventory
 from startd.machine import Machine, describe, usable_disk_kib
@@ -52,11 +54,12 @@ _log = logging.getLogger("startd")
 async def serve(daemon: Daemon) -> None:
     login, disk_kib = daemon.login, usable_disk_kib(daemon.config)
     inventory = await take_inventory(daemon.config, {})
-    url_methods, hearsay = UrlMethods(), Hearsay(daemon)
+    url_methods, hearsay, guests = UrlMethods(), Hearsay(daemon), Guests(daemon)
 
     def machine(config: Config) -> Machine:
         ad = daemon.ad("Machine", daemon.public_name())
         ad.update(url_methods.attributes(config))
+        ad[POOL_ID] = pool_id(login.authority_pem)
         return describe(config, ad, disk_kib, inventory)
 
     async def ask_plugins(config: Config) -> None:
@@ -151,13 +154,11 @@ async def serve(daemon: Daemon) -> None:
         core.on_stop_order(order, time.time())
         flush()
 
-    account, check = (
-        account_name(os.geteuid()),
-        with_own_tickets(hearsay.checking(TicketChecker(login.ticket_public_key))),
-    )
+    account, check = account_name(os.geteuid()), with_own_tickets(hearsay.checking(guests.check))
     recovering = accounts_with_runs(daemon.folder)
     clock = SteadyClock.of_this_machine()
     core = Core(login.name, machine(daemon.config), account, check, recovering, time.time(), clock)
+    core.claims.is_still_lent = guests.is_still_lent
     notes_file = daemon.folder.private / "displaced-jobs.json"
     core.lender.notes.by_run = read_notes(notes_file)
     sensors = Sensors()
@@ -166,7 +167,7 @@ async def serve(daemon: Daemon) -> None:
     server = Server()
     starters = Starters(daemon, core, server.listen_locally(), flush)
     server.add(starters_pb2, starters, starters.crew.authenticate)
-    schedds = Schedds(daemon, core, flush, hearsay.heeds)
+    schedds = Schedds(daemon, core, flush, hearsay.heeds, guests)
     collector = CollectorLink(daemon, schedds)
     advertiser = Advertiser(core.slots, collector)
     fetcher, cron = Fetcher(daemon, core, account, flush), Cron(daemon.spawn, on_readings)
@@ -181,8 +182,10 @@ async def serve(daemon: Daemon) -> None:
     for name in recovering:
         starters.crew.summon(name)
     await _until(lambda: not core.recovering or daemon.stop_order >= Order.STOP_FAST)
+    schedds.evict_unwelcome()
     fetcher.start()
     advertiser.refresh()
+    guests.attach(collector, schedds.on_word)
     daemon.spawn(collector.run())
     await collector.wait_synced(_COLLECTOR_PATIENCE_SECONDS)
     daemon.ready()

@@ -17,7 +17,7 @@ from condorfiles.config import Config
 from condorfiles.errors import FileError
 from daemoncore.wire.starters_pb2 import Begin
 from launcher.accounts import LEAST_NAMELESS_ID, RefusedError, find_account, nameless
-from startd.claims import ON_DEMAND_PREFIX
+from startd.claims import ON_DEMAND_PREFIX, Claim
 
 _LOOKUP_SECONDS = 10
 _NOBODY = ""  # The launcher refuses it, so the job goes back to its queue.
@@ -80,11 +80,13 @@ class Accounts:
         """`is_at` says whether a schedd has proved to be on the machine of that name."""
         self._config, self._slots, self._is_at = config, slots, is_at
 
-    def choose(self, begin: Begin, job: ClassAd, _claim: object = None) -> str:
+    def choose(self, begin: Begin, job: ClassAd, claim: Claim | None = None) -> str:
         config, owner = self._config(), typed.text(job, "Owner")
         domain = typed.text(job, "User").rpartition("@")[2].lower()
         may = config.flag("STARTER_ALLOW_RUNAS_OWNER") and typed.flag(job, "RunAsOwner", True)
-        if may and self._shares_domain(config, begin.schedd, job, domain):
+        # Another pool's word on who its users are counts for nothing here.
+        pool = claim.origin.schedd if claim else ""
+        if may and not pool and self._shares_domain(config, begin.schedd, job, domain):
             # Only a real account: a name that stands for a number could be another's slot account.
             if _look_up(owner).home:
                 return owner
@@ -98,7 +100,8 @@ class Accounts:
                 if not (refusal := _look_up(name).refusal):
                     return name
                 _log.warning("Not using %s, since %s.", knob, refusal)
-        return self._slots.of(f"{owner}@{domain}", slot_account_ids(config))
+        user = f"{pool} {owner}@{domain}" if pool else f"{owner}@{domain}"
+        return self._slots.of(user, slot_account_ids(config))
 
     def _shares_domain(self, config: Config, schedd: str, job: ClassAd, domain: str) -> bool:
         if domain != config.text("UID_DOMAIN").lower():

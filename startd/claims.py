@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -11,8 +12,8 @@ from classad import ClassAd, typed
 from classad.packing import pack, unpack
 from daemoncore.consumption import consumption
 from daemoncore.errors import DeniedError
-from daemoncore.requests import MATCH_PREFIX
-from daemoncore.wire.collector_pb2 import HandBack, Match
+from daemoncore.requests import IS_GUEST, MATCH_POOL_ID, MATCH_PREFIX
+from daemoncore.wire.collector_pb2 import HandBack, Match, Origin
 from startd.assignment import assign_ids
 from startd.clock import SteadyClock
 from startd.policy import rank
@@ -30,6 +31,8 @@ _CLAIM_ATTRIBUTES = (
     "ClientMachine",
     "ConcurrencyLimits",
     "HandingBack",
+    IS_GUEST,
+    MATCH_POOL_ID,
 )
 
 
@@ -70,10 +73,15 @@ class Claim:
     handing_back: bool = False
     leaving: dict[Cause, str] = field(default_factory=dict)  # Each with a reason for the job.
     stands_on: list[Slot] = field(default_factory=list)  # The slots that a COD claim is on.
+    origin: Origin = field(default_factory=Origin)
 
     @property
     def is_on_demand(self) -> bool:
         return self.schedd.startswith(ON_DEMAND_PREFIX)
+
+    def yields_to(self, pool: str) -> bool:
+        """Another pool's negotiator may end only the claims that it has matched."""
+        return pool in ("", self.origin.negotiator)
 
     def close(self) -> None:
         if self.state is ClaimState.OPEN:
@@ -84,14 +92,15 @@ class Claims:
     def __init__(self, slots: Slots, clock: SteadyClock) -> None:
         self._slots, self._clock = slots, clock
         self.by_id: dict[str, Claim] = {}
+        self.is_still_lent: Callable[[Origin], bool] = lambda _origin: True
 
     def of(self, schedd: str) -> list[Claim]:
         return [claim for claim in self.by_id.values() if claim.schedd == schedd]
 
-    def hand_back(self, word: HandBack) -> None:
+    def hand_back(self, word: HandBack, pool: str = "") -> None:
         names = set(word.slots)
         for claim in self.by_id.values():
-            slot, is_open = claim.slot, claim.state is ClaimState.OPEN
+            slot, is_open = claim.slot, claim.state is ClaimState.OPEN and claim.yields_to(pool)
             if is_open and slot.name in names and slot.ad["RemoteUser"] == word.submitter:
                 claim.handing_back = slot.ad["HandingBack"] = True
                 self._slots.changed.add(slot.name)
@@ -120,6 +129,8 @@ class Claims:
         self._slots.move(slot, SlotState.CLAIMED, now)
         claim = Claim(saved["Id"], schedd, slot, min(now, saved["GrantedAt"]), used=True)
         claim.restored = True
+        claim.origin.negotiator = typed.text(ad, MATCH_POOL_ID)
+        claim.origin.schedd = typed.text(saved, "ScheddPool")
         claim.slot_ad, claim.record = slot_ad, record
         claim.limits, claim.match_names = typed.text(ad, "ConcurrencyLimits"), match_names
         claim.handing_back = typed.flag(ad, "HandingBack")
@@ -147,6 +158,8 @@ class Claims:
             return next(iter(claim.leaving.values()))
         if claim.slot.is_lent:
             return "the slot is lent to a COD job"
+        if not self.is_still_lent(claim.origin):
+            return "the machine is no longer lent to that pool"
         if claim.restored:
             return "the startd has been restarted"
         if self._slots.division.is_outdated(claim.slot):
@@ -178,6 +191,8 @@ class Claims:
     def open(self, match: Match, job: ClassAd, slot: Slot, now: float) -> Claim:
         claim = Claim(secrets.token_hex(8), match.schedd, slot, now, self._clock.read())
         claim.limits, claim.handing_back = match.concurrency_limits, match.for_one_job
+        claim.origin.CopyFrom(match.origin)
+        slot.ad.update(guest_attributes(match.origin))
         if match.attributes:
             claim.match_names = list(added := _match_attributes(slot.ad, match))
             slot.ad.update(added)
@@ -194,6 +209,8 @@ class Claims:
         self._slots.move(slot, SlotState.CLAIMED, now)
         record = ClassAd({"Id": claim.id, "Slot": (slot.parent or slot).name, "GrantedAt": now})
         record["MatchNames"] = " ".join(claim.match_names)
+        if match.origin.schedd:
+            record["ScheddPool"] = match.origin.schedd
         claim.slot_ad, claim.record = pack(slot.ad), pack(record)
         self.by_id[claim.id] = claim
         return claim
@@ -212,6 +229,13 @@ class Claims:
         return slot
 
 
+def guest_attributes(origin: Origin) -> dict[str, object]:
+    """What neither a job nor another pool's negotiator can forge, for the owner's policy."""
+    if origin.negotiator:
+        return {IS_GUEST: True, MATCH_POOL_ID: origin.negotiator}
+    return {IS_GUEST: True} if origin.schedd else {}
+
+
 def as_matched(slot: ClassAd, match: Match) -> ClassAd:
     """The slot's ad as the match's claim would have it."""
     if not match.attributes:
@@ -224,4 +248,7 @@ def as_matched(slot: ClassAd, match: Match) -> ClassAd:
 def _match_attributes(slot: ClassAd, match: Match) -> ClassAd:
     """A match can't change what the slot says of itself, only what an earlier match has said."""
     items = unpack(match.attributes).stored_items()
-    return ClassAd({n: v for n, v in items if n.startswith(MATCH_PREFIX) or n not in slot})
+    may_add = not match.origin.negotiator
+    return ClassAd(
+        {n: v for n, v in items if n.startswith(MATCH_PREFIX) or (may_add and n not in slot)}
+    )

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from math import inf
 
 from daemoncore.wire.claims_pb2 import FromStartd, ToStartd
-from daemoncore.wire.collector_pb2 import Match, Ticket, Word
+from daemoncore.wire.collector_pb2 import Match, Origin, Ticket, Word
 from daemoncore.wire.lifeline_pb2 import Order
 from daemoncore.wire.run_pb2 import ShadowRoute
 from daemoncore.wire.starters_pb2 import FromStarter, Measure, ScheddRoute, ToStarter
 from startd.admission import prepare
-from startd.claims import Cause, Claim, Claims
+from startd.claims import Cause, Claim, Claims, ClaimState
 from startd.clock import SteadyClock, Steps, shift_ads
 from startd.cod.lender import Lender
 from startd.effects import Action, TellSchedd, TellStarter
@@ -142,11 +142,12 @@ class Core:
         self._visits.on_schedd_gone(schedd)
         self._promises.withdraw(schedd)
 
-    def on_word(self, word: Word, now: float) -> None:
+    def on_word(self, word: Word, now: float, through: str = "") -> None:
+        """`through` is the id of another pool that it came from."""
         self._follow_clock(now)
         match word.WhichOneof("kind"):
             case "hand_back":
-                self.claims.hand_back(word.hand_back)
+                self.claims.hand_back(word.hand_back, through)
             case "order":
                 self._orders.obey(word.order, now)
             case "cod_order":
@@ -212,6 +213,14 @@ class Core:
                 self._enforcer.retire(claim, Cause.ORDER, reason, now)
             elif order == Order.STOP_FAST:
                 self._enforcer.evict(claim, reason, now, fast=True)
+
+    def evict_unwelcome(self, is_welcome: Callable[[Origin], bool], now: float) -> None:
+        """Their schedds still hear of it, so that the jobs need not wait out their leases."""
+        for claim in list(self.claims.by_id.values()):
+            if claim.state is ClaimState.OPEN and not is_welcome(claim.origin):
+                reason = "The machine's pool has withdrawn its trust"
+                self._enforcer.evict(claim, reason, now, fast=True)
+        self._settle(now)
 
     def on_tick(self, elapsed: float, now: float) -> None:
         self._follow_clock(now)

@@ -123,11 +123,11 @@ def describe(
         _overrides(config),
         config.words("STARTD_JOB_ATTRS"),
         config.words("STARTD_SLOT_ATTRS"),
-        CodSettings.of(config, _only_account(config)),
+        CodSettings.of(config, only_account(config)),
     )
 
 
-def _only_account(config: Config) -> str:
+def only_account(config: Config) -> str:
     """Without root, a job can read the machine's keys, so only this account's may run."""
     if not config.flag("SHARED_POOL") or config.flag("RUN_OTHERS_JOBS_WITHOUT_ROOT"):
         return ""
@@ -136,7 +136,7 @@ def _only_account(config: Config) -> str:
 
 def _only_own_jobs(config: Config) -> str:
     """Fetched work may have no Owner."""
-    if not (account := _only_account(config)):
+    if not (account := only_account(config)):
         return ""
     own = unparse(account)
     return f" && (TARGET.Owner ?: {own}) =?= {own}"

@@ -11,7 +11,7 @@ from daemoncore.wire.claims_pb2 import ClaimRequest, FromStartd, Grant, Refusal
 from daemoncore.wire.collector_pb2 import Match, Receipt, Word
 from daemoncore.wire.jobs import unpack_job
 from startd.assignment import assign_ids
-from startd.claims import Cause, Claim, Claims, ClaimState, as_matched
+from startd.claims import Cause, Claim, Claims, ClaimState, as_matched, guest_attributes
 from startd.effects import Action, TellPool, TellSchedd
 from startd.enforcement import Enforcer
 from startd.policy import rank
@@ -45,7 +45,7 @@ class Promises:
         match, fate = Match(), Receipt.GRANTED
         try:
             match.ParseFromString(request.ticket.match)
-            self._tickets.redeem(schedd, request.ticket)
+            match = self._tickets.redeem(schedd, request.ticket)
             job = unpack_job(request.job)
             if victims := self._victims(match, job):
                 self._promise(match, job, victims, now)
@@ -69,6 +69,8 @@ class Promises:
                 self._cancel(promise, "the match was withdrawn", now)
             elif reason := self._slots.closed_because:
                 self._cancel(promise, reason, now)
+            elif not self._claims.is_still_lent(promise.match.origin):
+                self._cancel(promise, "the machine is no longer lent to that pool", now)
             elif all(victim.state is ClaimState.ENDED for victim in promise.victims):
                 self._keep(promise, now)
 
@@ -88,6 +90,8 @@ class Promises:
             slot = victim.slot
             if (slot.parent or slot) is not offered:
                 raise DeniedError(f"{slot.name} is no part of {match.slot}")
+            if not victim.yields_to(match.origin.negotiator):
+                raise DeniedError(f"the claim on {slot.name} was not matched by that pool")
             if self._slots.division.is_outdated(slot):
                 raise DeniedError(f"{slot.name} goes when its job ends")
             if slot.is_lent:
@@ -110,7 +114,7 @@ class Promises:
             raise DeniedError(f"the job and {match.slot} no longer match")
         if slot.partitionable:
             slot = self._claims.carve_for(match, job, slot, vacated, now)
-            slot.ad["RemoteUser"] = match.submitter
+            slot.ad.update(guest_attributes(match.origin), RemoteUser=match.submitter)
             if match.concurrency_limits:
                 slot.ad["ConcurrencyLimits"] = match.concurrency_limits
             self._slots.move(slot, SlotState.MATCHED, now)

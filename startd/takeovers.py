@@ -73,6 +73,9 @@ class Takeovers:
                 f"{', '.join(claim.slot.name for claim in claims)} are not"
             )
         match = Match(schedd=first.schedd, slot=parent.name, submitter=order.submitter)
+        if any(claim.origin != first.origin for claim in claims):
+            raise DeniedError("the claims were matched by different pools")
+        match.origin.MergeFrom(first.origin)
         match.attributes = pack(ClassAd({n: first.slot.ad.stored(n) for n in first.match_names}))
         offer = _pooled(as_matched(parent.ad, match), parent, [claim.slot for claim in claims])
         _check_match(job, offer, "the joined slot")

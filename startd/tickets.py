@@ -24,7 +24,7 @@ class Tickets:
         self._used: dict[str, set[str]] = {}  # By stamp.
         self._stamp()
 
-    def redeem(self, schedd: str, ticket: Ticket) -> None:
+    def redeem(self, schedd: str, ticket: Ticket) -> Match:
         match = self._check(ticket)
         if (match.schedd, match.startd) != (schedd, self._name):
             raise DeniedError("the ticket is for another schedd or machine")
@@ -33,6 +33,7 @@ class Tickets:
         if match.id in used:
             raise DeniedError("the ticket has been used")
         used.add(match.id)
+        return match
 
     def on_tick(self) -> None:
         age_seconds, stamp = self._clock.read() - self._stamped_at, self._slots.ticket_stamp

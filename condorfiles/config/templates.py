@@ -42,6 +42,22 @@ _FEATURES = {
         SLOT_TYPE_$(1:1)_PARTITIONABLE = false
         NUM_SLOTS_TYPE_$(1:1) = $(2:$(NUM_CPUS:$(DETECTED_CPUS)))
     """,
+    "SuperPool": """
+        NegotiatorName = "$(1)"
+        NEGOTIATOR_MATCH_EXPRS = $(NEGOTIATOR_MATCH_EXPRS) NegotiatorName
+        ClusterName = "$(1)"
+        STARTD_ATTRS = $(STARTD_ATTRS) ClusterName
+        FLOCK_TO = $(FLOCK_TO) $(2+:)
+        STARTD.COLLECTOR_HOST = $(COLLECTOR_HOST) $(2+:)
+        CurJobPool = "$$(NegotiatorMatchExprNegotiatorName:unknown)"
+        SUBMIT_ATTRS = $(SUBMIT_ATTRS) CurJobPool
+        STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) CurJobPool
+        MatchIsLocal = (MY.NegotiatorMatchExprNegotiatorName =?= $(NegotiatorName))
+        JobIsGuest = (MY.IsGuest =?= true)
+        START = ($(START)) && ($(MatchIsLocal) || ($(GUEST_START:true)))
+        RANK = (($(RANK)) ?: 0) + ifThenElse($(MatchIsLocal), $(LOCAL_RANK:1000000), 0)
+        PREEMPT = ($(PREEMPT)) || ($(JobIsGuest) && ($(GUEST_PREEMPT:false)))
+    """,
     "Policy_Expr_Fragments": """
         NonCondorLoadAvg = (LoadAvg - CondorLoadAvg)
         CpuIdle = ($(NonCondorLoadAvg) <= $(BackgroundLoad))

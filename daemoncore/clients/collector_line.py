@@ -4,9 +4,9 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from classad import ClassAd
 from classad.packing import pack
@@ -47,6 +47,14 @@ def redial_seconds(backoff_seconds: float, daemons: int) -> float:
     return max(backoff_seconds / 3, random.uniform(0, max(backoff_seconds, spread_seconds)))
 
 
+class Way(NamedTuple):
+    endpoint: Endpoint
+    token: str
+
+
+FindWay = Callable[[], Awaitable[Way | None]]  # To another pool's collector, before each call.
+
+
 class Owner(Protocol):
     def on_turn(self, line: "Line") -> None:
         """The line has sent all ads, and takes changes and word. It awaits its first watch."""
@@ -67,9 +75,11 @@ class Line:
         address: str,
         ads: Mapping[AdKind, Mapping[str, ClassAd]],
         owner: Owner,
+        find_way: FindWay | None = None,
     ) -> None:
-        self.address = address
+        self.address, self._find_way = address, find_way
         self.collector_began_at = 0.0
+        self.refusal = ""  # Of the last call.
         self._daemon, self._ads, self._owner = daemon, ads, owner
         self._link: Link[ToCollector] = Link(ToCollectorBatch)
         self._wanted = True
@@ -116,16 +126,21 @@ class Line:
 
     async def _attend(self) -> None:
         login = self._daemon.login
-        self._link, self._watches_due = Link(ToCollectorBatch), 0
+        at_home = Way(Endpoint(self.address, "collector", login.authority_pem), login.token)
+        if not (way := await self._find_way() if self._find_way else at_home) or not self._wanted:
+            return
+        self._link, self._watches_due, refusals = Link(ToCollectorBatch), 0, list[str]()
         self._ticker = asyncio.get_running_loop().call_later(_WELCOME_SECONDS, self._link.close)
-        endpoint = Endpoint(self.address, "collector", login.authority_pem)
-        async with dial(endpoint, collector_pb2, "Attend", login.token) as stream:
+        async with dial(
+            way.endpoint, collector_pb2, "Attend", way.token, refusals.append
+        ) as stream:
             await self._link.run(stream, self._receive)
             for timer in filter(None, (self._ticker, self._offer)):
                 timer.cancel()
             self._offer = None
             self._rejected.clear()
             self._owner.on_end(self)
+        self.refusal = "".join(refusals)
 
     def _receive(self, item: FromCollector) -> None:
         self._quiet_ticks, self._daemons = 0, item.daemons or self._daemons

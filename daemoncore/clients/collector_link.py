@@ -9,10 +9,11 @@ import random
 import time
 from collections.abc import Mapping, Sequence
 from math import inf
+from typing import Protocol
 
 from classad import ClassAd
 from classad.packing import difference, pack, unpack
-from daemoncore.clients.collector_line import REDIAL_SECONDS, Line
+from daemoncore.clients.collector_line import REDIAL_SECONDS, FindWay, Line
 from daemoncore.clients.inbox import Inbox
 from daemoncore.collector_list import reporting_addresses
 from daemoncore.daemon import Daemon
@@ -45,6 +46,19 @@ class Listener:
         """Another daemon has sent word."""
 
 
+class Abroad(Protocol):
+    """The daemon's links to other pools."""
+
+    def on_ad(self, kind: AdKind, key: str, ad: ClassAd | None) -> None:
+        """One of the daemon's own ads has come, changed or gone."""
+
+    def takes(self, word: Word) -> bool:
+        """Passes on what is for another pool. Says whether it is for no other."""
+
+    def has(self, address: str) -> bool:
+        """Whether this entry of COLLECTOR_HOST is known to be another pool's."""
+
+
 def changed_ad(old: ClassAd | None, change: AdChange) -> ClassAd | None:
     """The ad after a change, or None if it has gone. `old` is left as it is."""
     if change.form == AdChange.WHOLE:
@@ -70,16 +84,26 @@ class CollectorLink:
         self._followed: Line | None = None
         self._inbox = Inbox(self._listener.on_word, time.monotonic)
         self._inbox_timer: asyncio.TimerHandle | None = None
+        self.abroad: Abroad | None = None
 
     @property
     def collector_began_at(self) -> float:
         """When the followed collector started, on the monotonic clock."""
         return self._followed.collector_began_at if self._followed else -inf
 
+    @property
+    def refusal(self) -> str:
+        return next((line.refusal for line in self._lines.values() if line.refusal), "")
+
+    def published(self, kind: AdKind) -> Mapping[str, ClassAd]:
+        return self._ads.get(kind, {})
+
     def publish(self, kind: AdKind, key: str, ad: ClassAd) -> None:
         """Sends what differs from last time. The caller must not change `ad` afterwards."""
         ads = self._ads.setdefault(kind, {})
         old, ads[key] = ads.get(key), ad
+        if self.abroad and ad is not old:
+            self.abroad.on_ad(kind, key, ad)
         if old is None:
             self._send(AdChange(kind=kind, key=key, attributes=pack(ad)))
             return
@@ -91,6 +115,8 @@ class CollectorLink:
     def withdraw(self, kind: AdKind, key: str) -> None:
         if self._ads.get(kind, {}).pop(key, None) is not None:
             self._send(AdChange(kind=kind, key=key, form=AdChange.REMOVAL))
+            if self.abroad:
+                self.abroad.on_ad(kind, key, None)
 
     def publish_all(self, kind: AdKind, ads: Mapping[str, ClassAd]) -> None:
         """Also withdraws the other ads of this kind."""
@@ -100,6 +126,8 @@ class CollectorLink:
             self.publish(kind, key, ad)
 
     def tell(self, word: Word) -> None:
+        if self.abroad and self.abroad.takes(word):
+            return
         item = ToCollector(word=word)
         if len(self._open) > 1:
             item.word.id = random.getrandbits(64) | 1
@@ -114,9 +142,9 @@ class CollectorLink:
             wait.cancel()
 
     async def run(self) -> None:
-        self._daemon.on_login.append(self._follow_list)
-        self._daemon.on_reconfig.append(lambda _config: self._follow_list())
-        self._follow_list()
+        self._daemon.on_login.append(self.follow_list)
+        self._daemon.on_reconfig.append(lambda _config: self.follow_list())
+        self.follow_list()
         await obey_shutdown_policy(self._daemon, self._own_ads)
 
     def on_turn(self, line: Line) -> None:
@@ -150,15 +178,18 @@ class CollectorLink:
     def is_keen(self, line: Line) -> bool:
         return line is self._followed and bool(self._watch) and len(self._open) > 1
 
-    def _follow_list(self) -> None:
+    def follow_list(self) -> None:
+        listed, abroad = reporting_addresses(self._daemon.config, self._daemon.login), self.abroad
+        self.report_to([each for each in listed if not (abroad and abroad.has(each))])
+
+    def report_to(self, addresses: Sequence[str], find_way: FindWay | None = None) -> None:
         daemon, before = self._daemon, self._lines
-        addresses = reporting_addresses(daemon.config, daemon.login)
         self._lines = {}
         for address in addresses:
             if line := before.pop(address, None):
                 line.hurry()
             else:
-                line = Line(daemon, address, self._ads, self)
+                line = Line(daemon, address, self._ads, self, find_way)
                 daemon.spawn(line.run())
             self._lines[address] = line
         for line in before.values():

@@ -19,7 +19,7 @@ _SERVICE = "/kuntur.Credentials"
 
 class CredentialsClient:
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self.connection = connection
 
     def invite(self, roles: Sequence[str], seconds: float, uses: int, name_pattern: str) -> Issued:
         request = InviteRequest(
@@ -28,15 +28,15 @@ class CredentialsClient:
             uses=uses,
             name_pattern=wire_text(name_pattern),
         )
-        return self._connection.call(f"{_SERVICE}/Invite", request, Issued)
+        return self.connection.call(f"{_SERVICE}/Invite", request, Issued)
 
     def create_token(self, user: str, levels: Sequence[str], seconds: float) -> Issued:
         request = TokenRequest(user=wire_text(user), levels=map(wire_text, levels), seconds=seconds)
-        return self._connection.call(f"{_SERVICE}/CreateToken", request, Issued)
+        return self.connection.call(f"{_SERVICE}/CreateToken", request, Issued)
 
     def credentials(self) -> Sequence[Credential]:
-        return self._connection.call(f"{_SERVICE}/List", Empty(), CredentialList).credentials
+        return self.connection.call(f"{_SERVICE}/List", Empty(), CredentialList).credentials
 
     def revoke(self, which: str) -> Credential:
         request = Revocation(which=wire_text(which))
-        return self._connection.call(f"{_SERVICE}/Revoke", request, Credential)
+        return self.connection.call(f"{_SERVICE}/Revoke", request, Credential)

@@ -1,17 +1,17 @@
-"""Asks a pool's registry to let this machine in."""
+"""Asks a pool's registry to let this machine in, or to trust this pool."""
 
-import socket
 import ssl
 from typing import Any
 
 import grpc
 
+from daemoncore.clients.handshake import shake_hands
 from daemoncore.errors import DeniedError, PoolError, UnreachableError
 from daemoncore.identity.certificates import carried_authority
 from daemoncore.identity.invites import Invite, fingerprint
 from daemoncore.network import split_address
-from daemoncore.wire.channel import Endpoint, bearer, role_host, serialize, translate
-from daemoncore.wire.registry_pb2 import FollowRequest, JoinRequest, Standing
+from daemoncore.wire.channel import Endpoint, bearer, serialize, translate
+from daemoncore.wire.registry_pb2 import FollowRequest, Greeting, JoinRequest, Standing
 
 _PATIENCE_SECONDS = 15
 
@@ -36,16 +36,14 @@ class RegistryClient:
         self._endpoint = Endpoint(invite.address, "registry", authority_pem)
 
     def join(self, request: JoinRequest) -> Standing:
-        with self._endpoint.open() as channel:
-            method = channel.unary_unary(
-                "/kuntur.registry.Registry/Join", serialize, Standing.FromString
-            )
-            try:
-                token = bearer(f"invite {request.invite_secret}")
-                standing: Standing = method(request, _PATIENCE_SECONDS, token)
-            except grpc.RpcError as error:
-                raise translate(error, "central machine") from None
+        standing: Standing = self._take_up("Join", request, Standing)
         return standing
+
+    def befriend(self, greeting: Greeting) -> Greeting:
+        answer: Greeting = self._take_up("Befriend", greeting, Greeting)
+        if answer.papers.authority_pem != self._endpoint.authority_pem:
+            raise DeniedError("the invite's pool has answered with another pool's keys.")
+        return answer
 
     def knows(self, machine_secret: str) -> bool:
         """Whether this machine has joined, and has not been revoked."""
@@ -60,22 +58,19 @@ class RegistryClient:
                 raise trouble from None
         return True
 
+    def _take_up(self, name: str, request: JoinRequest | Greeting, reply_type: Any) -> Any:
+        with self._endpoint.open() as channel:
+            path = f"/kuntur.registry.Registry/{name}"
+            method = channel.unary_unary(path, serialize, reply_type.FromString)
+            try:
+                return method(request, _PATIENCE_SECONDS, bearer(f"invite {request.invite_secret}"))
+            except grpc.RpcError as error:
+                raise translate(error, "central machine") from None
+
 
 def _shake_hands(address: str, authority_pem: bytes | None) -> bytes:
-    """The certificate at this address, which is checked only if there is a CA. Nothing is sent."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.set_alpn_protocols(["h2"])
-    if authority_pem:
-        context.load_verify_locations(cadata=authority_pem.decode())
-    else:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    host, port = split_address(address)
     try:
-        with (
-            socket.create_connection((host, int(port)), _PATIENCE_SECONDS) as plain,
-            context.wrap_socket(plain, server_hostname=role_host("registry")) as secure,
-        ):
-            return secure.getpeercert(binary_form=True) or b""
+        return shake_hands(address, "registry", authority_pem, _PATIENCE_SECONDS)
     except ssl.SSLCertVerificationError as error:
         raise DeniedError(
             f"{address} can't prove that it is the invite's pool ({error.verify_message}), so "
@@ -83,8 +78,9 @@ def _shake_hands(address: str, authority_pem: bytes | None) -> bytes:
         ) from None
     except ssl.SSLError:
         return b""
-    except (OSError, UnicodeError) as error:
+    except OSError as error:
+        port = split_address(address)[1]
         raise UnreachableError(
-            f"can't reach {address}: {getattr(error, 'strerror', None) or error}. Check that the "
+            f"can't reach {address}: {error.strerror or error}. Check that the "
             f"pool is running, and that its firewall lets port {port} in. The invite is unused."
         ) from None

@@ -27,6 +27,7 @@ _SAMPLE_SLOTS = 50
 class Reason(NamedTuple):
     text: str
     hopeless: bool = False  # Time alone won't help: the job or the pool's machines must change.
+    is_passing: bool = False  # The next cycle is likely to match it.
 
 
 def misfit(survey: Survey) -> Reason | None:

@@ -12,6 +12,8 @@ from daemoncore.identity.caller import USER_ROLE, Caller
 from daemoncore.identity.certificates import LONG_SECONDS, Signer, key_at_point, key_pem, new_key
 from daemoncore.identity.charters import CENTRAL, USER_LEVELS, Charter, daemon_levels, daemons_of
 from daemoncore.identity.key_files import reading_keys, save_keys
+from daemoncore.identity.papers import sign_papers
+from daemoncore.identity.passes import pool_id
 from daemoncore.wire.channel import role_host
 from daemoncore.wire.lifeline_pb2 import Login
 
@@ -32,11 +34,15 @@ class Authority:
         if not path.exists():
             _create(path)
         with reading_keys(path, _IF_DAMAGED) as stored:
-            self._machine_id: str = stored["machine_id"]
             self._signer = Signer.load(stored["certificate"], stored["certificate_key"])
             self._token_key = _signing_key(stored["token_key"])
             self._ticket_key = _signing_key(stored["ticket_key"])
         self.pem = self._signer.pem
+        self._machine_id = pool_id(self.pem)
+        public = (
+            key.public_key().public_bytes_raw() for key in (self._token_key, self._ticket_key)
+        )
+        self.papers = sign_papers(self._signer, *public)
 
     @property
     def ticket_private_key(self) -> bytes:
@@ -74,6 +80,7 @@ class Authority:
             ticket_public_key=self._ticket_key.public_key().public_bytes_raw(),
             granted_at=now,
             expires_at=until,
+            papers=self.papers,
         )
         key = key_at_point(certificate_key)
         for role in daemons_of(charter.roles) - {"startd"}:  # It never listens.
@@ -97,6 +104,7 @@ class Authority:
             token=tokens.mint(self._token_key, caller, time.time() + seconds),
             token_lifetime_seconds=seconds,
             authority_pem=self.pem,
+            papers=self.papers,
         )
 
     def _certify(self, role: str) -> tuple[bytes, bytes]:
@@ -106,10 +114,8 @@ class Authority:
 
 
 def _create(path: Path) -> None:
-    machine_id = secrets.token_hex(6)
-    signer = Signer.create(f"Kuntur pool {machine_id}", time.time())
+    signer = Signer.create(f"Kuntur pool {secrets.token_hex(6)}", time.time())
     stored = {
-        "machine_id": machine_id,
         "certificate": signer.pem.decode(),
         "certificate_key": key_pem(signer.key).decode(),
         "token_key": Ed25519PrivateKey.generate().private_bytes_raw().hex(),

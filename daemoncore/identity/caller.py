@@ -27,6 +27,9 @@ class Caller(NamedTuple):
     # An administrator by its credential, and not only if ALLOW_ADMINISTRATOR names it.
     is_admin: bool = False
     address: str = ""  # The IP address that the call comes from. Empty on a Unix socket.
+    # For a daemon of another pool: that pool's name and CA.
+    pool: str = ""
+    pool_pem: bytes = b""
     # The gate works these out.
     is_foreign: bool = False  # Of another UID_DOMAIN, so not this machine's account of that name.
     is_super_user: bool = False  # May change and enter everybody's jobs.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cryptography import x509
+from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
@@ -34,6 +35,9 @@ class Signer(NamedTuple):
         x509.load_pem_x509_certificate(certificate_pem.encode())
         return cls(certificate_pem.encode(), load_key(private_pem))
 
+    def sign(self, data: bytes) -> bytes:
+        return self.key.sign(data, ec.ECDSA(hashes.SHA256()))
+
     def certify(
         self,
         hosts: Sequence[str],
@@ -54,6 +58,24 @@ class Signer(NamedTuple):
             carried = x509.UnrecognizedExtension(_CARRIED_AUTHORITY, self.pem)
             builder = builder.add_extension(carried, False)
         return builder.sign(self.key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+
+
+def verify_signature(authority_pem: bytes, data: bytes, signature: bytes) -> None:
+    """Raises InvalidSignature, UnsupportedAlgorithm or ValueError."""
+    key = x509.load_pem_x509_certificate(authority_pem).public_key()
+    if not isinstance(key, ec.EllipticCurvePublicKey):
+        raise InvalidSignature
+    key.verify(signature, data, ec.ECDSA(hashes.SHA256()))
+
+
+def hosts_if_issued(certificate_der: bytes, authority_pem: bytes) -> list[str]:
+    try:
+        certificate = x509.load_der_x509_certificate(certificate_der)
+        certificate.verify_directly_issued_by(x509.load_pem_x509_certificate(authority_pem))
+        names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName)
+    except (InvalidSignature, TypeError, ValueError, x509.ExtensionNotFound):
+        return []
+    return names.value.get_values_for_type(x509.DNSName)
 
 
 def carried_authority(certificate_der: bytes) -> bytes:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from condorfiles.config import Config
 from daemoncore.daemon import Daemon
 from daemoncore.errors import DeniedError
 from daemoncore.identity.caller import Caller, Level
 from daemoncore.identity.hearsay import policy_of
+from daemoncore.identity.passes import GUEST
 from daemoncore.identity.tokens import TokenChecker
 from daemoncore.wire.common_pb2 import Empty
 from daemoncore.wire.ping_pb2 import Decision, Standing
@@ -23,10 +24,19 @@ class _OpenCall(NamedTuple):
     cut: Callable[[DeniedError], None]
 
 
+class Guests(Protocol):
+    """Which daemons of other pools may call. Both methods raise DeniedError."""
+
+    def identify(self, token: str, *, is_under_way: bool) -> Caller: ...
+
+    def admit(self, caller: Caller) -> None:
+        """Once its address is known."""
+
+
 class Gate:
-    def __init__(self, daemon: Daemon) -> None:
-        """Raises FileError."""
-        self._daemon = daemon
+    def __init__(self, daemon: Daemon, guests: Guests | None = None) -> None:
+        """Raises FileError. `guests` must have taken a reconfig before the gate does."""
+        self._daemon, self._guests = daemon, guests
         self._open: dict[object, _OpenCall] = {}
         self._tokens = TokenChecker.of(daemon.login)
         self._configure(daemon.config)
@@ -34,11 +44,15 @@ class Gate:
         daemon.on_reconfig.append(self._configure)
 
     def authenticate(self, token: str) -> Caller:
+        if self._guests and token.startswith(GUEST):
+            return self._guests.identify(token, is_under_way=False)
         return self._tokens(token)
 
     def authorize(self, caller: Caller, level: Level) -> Caller:
         """Returns the caller with the levels that it has here, which include `level`."""
         caller.require(level)
+        if self._guests and caller.pool:
+            self._guests.admit(caller)
         admitted = self._standing(caller)
         if self._policy and level not in admitted.levels:
             raise self._policy.refusal(caller, level)
@@ -92,8 +106,11 @@ class Gate:
         )
         for key, call in list(self._open.items()):
             try:
-                known = tokens(call.token)._replace(address=call.caller.address)
-                now = self.authorize(known, call.level)
+                if self._guests and call.caller.pool:
+                    known = self._guests.identify(call.token, is_under_way=True)
+                else:
+                    known = tokens(call.token)
+                now = self.authorize(known._replace(address=call.caller.address), call.level)
                 if call.caller.is_super_user and not now.is_super_user:
                     raise DeniedError(f"{now.identity} is no longer in QUEUE_SUPER_USERS.")
             except DeniedError as error:

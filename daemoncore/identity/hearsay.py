@@ -8,6 +8,7 @@ from condorfiles.config import Config
 from daemoncore.daemon import Daemon
 from daemoncore.errors import DeniedError
 from daemoncore.identity.caller import Caller, Level
+from daemoncore.identity.passes import pool_id
 from daemoncore.throttle import note_refusal
 from daemoncore.wire.collector_pb2 import Match, Ticket, Word
 
@@ -35,6 +36,8 @@ class Hearsay:
 
     def heeds(self, word: Word) -> bool:
         sender = _daemon(word.sender, word.sender_machine, word.sender_address)
+        if word.sender_authority_pem:
+            sender = sender._replace(pool=self._name_of(pool_id(word.sender_authority_pem)))
         if sender.role == "schedd":
             self._schedds[sender.name] = sender
         try:
@@ -49,12 +52,17 @@ class Hearsay:
         def check_all(ticket: Ticket) -> Match:
             match = check(ticket)
             signer = _daemon(match.negotiator, match.negotiator_machine, match.negotiator_address)
-            self._require(signer._replace(role="negotiator"), "a ticket")
+            pool = match.origin.negotiator and self._name_of(match.origin.negotiator)
+            self._require(signer._replace(role="negotiator", pool=pool), "a ticket")
             if schedd := self._schedds.get(match.schedd):  # It may have called before a reconfig.
                 self._require(schedd, "a claim")
             return match
 
         return check_all
+
+    def _name_of(self, pool: str) -> str:
+        allies = self._daemon.login.allies
+        return next((a.name for a in allies if pool_id(a.papers.authority_pem) == pool), pool)
 
     def _require(self, sender: Caller, what: str) -> None:
         level = _LEVELS.get(sender.role)

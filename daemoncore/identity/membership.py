@@ -53,6 +53,12 @@ class Membership:
     def has_joined(self) -> bool:
         return self.standing.HasField("grant")
 
+    @property
+    def granted_at(self) -> float:
+        """A grant that lacks the pool's papers is due for renewal."""
+        grant = self.standing.grant
+        return grant.granted_at if grant.HasField("papers") else 0
+
     def replace_keys(self) -> None:
         self.secret = secrets.token_urlsafe(32)
         self._token_key, self._certificate_key = Ed25519PrivateKey.generate(), new_key()
@@ -103,6 +109,8 @@ class Membership:
         login.ticket_public_key = grant.ticket_public_key
         login.pool_domain = self.standing.uid_domain
         login.revoked.extend(self.standing.revoked)
+        login.papers.CopyFrom(grant.papers)
+        login.allies.extend(self.standing.allies)
         if role in grant.certificates:
             login.certificate_pem = grant.certificates[role]
             login.certificate_key_pem = key_pem(self._certificate_key)

@@ -11,6 +11,7 @@ from base64 import urlsafe_b64encode
 from daemoncore.wire.lifeline_pb2 import Login
 
 SEPARATOR = "~"
+GUEST = "guest "  # Begins a token that is shown to another pool. See papers.py.
 
 
 def machine_id(authority_pem: bytes, host_name: str) -> str:
@@ -18,6 +19,11 @@ def machine_id(authority_pem: bytes, host_name: str) -> str:
     from hashlib import sha256
 
     return sha256(authority_pem + host_name.lower().encode(errors="replace")).hexdigest()[:20]
+
+
+def pool_id(authority_pem: bytes) -> str:
+    """A personal pool's daemons have it after the @."""
+    return machine_id(authority_pem, "")
 
 
 def peer_id(login: Login, daemon_name: str) -> str:

@@ -137,6 +137,8 @@ class Policy:
     def _party(self, caller: Caller) -> Party:
         machine = caller.machine.lower()
         hosts, addresses = [machine, machine.partition(".")[0]], [self._address(caller)]
+        if caller.pool:  # It is none of the pool's own daemons, whatever it calls its machine.
+            return Party([f"{caller.role}@{machine}"], [machine, caller.pool.lower()], addresses)
         if self._is_here(caller):
             hosts.append("localhost")
             addresses.append(LOOPBACK)
@@ -155,7 +157,7 @@ class Policy:
     def _is_here(self, caller: Caller) -> bool:
         """It calls on a Unix socket or by loopback, and is not known to be of another machine."""
         by_shortcut = caller.address in ("", LOOPBACK, "::1", self._home.address)
-        return by_shortcut and caller.machine in ("", self._home.name)
+        return by_shortcut and caller.machine in ("", self._home.name) and not caller.pool
 
 
 def _brought_by(level: Level) -> Iterator[Level]:

@@ -210,7 +210,7 @@ class OrderAnswer(_message.Message):
     def __init__(self, id: _Optional[str] = ..., refusal: _Optional[str] = ..., claim_id: _Optional[str] = ..., ad: _Optional[bytes] = ..., absent: _Optional[bool] = ...) -> None: ...
 
 class Match(_message.Message):
-    __slots__ = ("id", "negotiator", "schedd", "startd", "slot", "request", "submitter", "resources", "attributes", "victims", "by_priority", "concurrency_limits", "for_one_job", "stamp", "negotiator_machine", "negotiator_address")
+    __slots__ = ("id", "negotiator", "schedd", "startd", "slot", "request", "submitter", "resources", "attributes", "victims", "by_priority", "concurrency_limits", "for_one_job", "stamp", "negotiator_machine", "negotiator_address", "origin")
     class ResourcesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -234,6 +234,7 @@ class Match(_message.Message):
     STAMP_FIELD_NUMBER: _ClassVar[int]
     NEGOTIATOR_MACHINE_FIELD_NUMBER: _ClassVar[int]
     NEGOTIATOR_ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
     id: str
     negotiator: str
     schedd: str
@@ -250,7 +251,16 @@ class Match(_message.Message):
     stamp: str
     negotiator_machine: str
     negotiator_address: str
-    def __init__(self, id: _Optional[str] = ..., negotiator: _Optional[str] = ..., schedd: _Optional[str] = ..., startd: _Optional[str] = ..., slot: _Optional[str] = ..., request: _Optional[str] = ..., submitter: _Optional[str] = ..., resources: _Optional[_Mapping[str, float]] = ..., attributes: _Optional[bytes] = ..., victims: _Optional[_Iterable[str]] = ..., by_priority: _Optional[bool] = ..., concurrency_limits: _Optional[str] = ..., for_one_job: _Optional[bool] = ..., stamp: _Optional[str] = ..., negotiator_machine: _Optional[str] = ..., negotiator_address: _Optional[str] = ...) -> None: ...
+    origin: Origin
+    def __init__(self, id: _Optional[str] = ..., negotiator: _Optional[str] = ..., schedd: _Optional[str] = ..., startd: _Optional[str] = ..., slot: _Optional[str] = ..., request: _Optional[str] = ..., submitter: _Optional[str] = ..., resources: _Optional[_Mapping[str, float]] = ..., attributes: _Optional[bytes] = ..., victims: _Optional[_Iterable[str]] = ..., by_priority: _Optional[bool] = ..., concurrency_limits: _Optional[str] = ..., for_one_job: _Optional[bool] = ..., stamp: _Optional[str] = ..., negotiator_machine: _Optional[str] = ..., negotiator_address: _Optional[str] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ...) -> None: ...
+
+class Origin(_message.Message):
+    __slots__ = ("negotiator", "schedd")
+    NEGOTIATOR_FIELD_NUMBER: _ClassVar[int]
+    SCHEDD_FIELD_NUMBER: _ClassVar[int]
+    negotiator: str
+    schedd: str
+    def __init__(self, negotiator: _Optional[str] = ..., schedd: _Optional[str] = ...) -> None: ...
 
 class Ticket(_message.Message):
     __slots__ = ("match", "signature", "bundle")
@@ -289,21 +299,24 @@ class HandBack(_message.Message):
     def __init__(self, submitter: _Optional[str] = ..., slots: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class IdleReason(_message.Message):
-    __slots__ = ("request", "text", "hopeless")
+    __slots__ = ("request", "text", "hopeless", "is_passing")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     HOPELESS_FIELD_NUMBER: _ClassVar[int]
+    IS_PASSING_FIELD_NUMBER: _ClassVar[int]
     request: str
     text: str
     hopeless: bool
-    def __init__(self, request: _Optional[str] = ..., text: _Optional[str] = ..., hopeless: _Optional[bool] = ...) -> None: ...
+    is_passing: bool
+    def __init__(self, request: _Optional[str] = ..., text: _Optional[str] = ..., hopeless: _Optional[bool] = ..., is_passing: _Optional[bool] = ...) -> None: ...
 
 class Word(_message.Message):
-    __slots__ = ("recipient", "sender", "sender_machine", "sender_address", "ticket", "call_back", "receipt", "reschedule", "hand_back", "idle_reason", "order", "answer", "master_order", "cod_order", "id")
+    __slots__ = ("recipient", "sender", "sender_machine", "sender_address", "sender_authority_pem", "ticket", "call_back", "receipt", "reschedule", "hand_back", "idle_reason", "order", "answer", "master_order", "cod_order", "id")
     RECIPIENT_FIELD_NUMBER: _ClassVar[int]
     SENDER_FIELD_NUMBER: _ClassVar[int]
     SENDER_MACHINE_FIELD_NUMBER: _ClassVar[int]
     SENDER_ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    SENDER_AUTHORITY_PEM_FIELD_NUMBER: _ClassVar[int]
     TICKET_FIELD_NUMBER: _ClassVar[int]
     CALL_BACK_FIELD_NUMBER: _ClassVar[int]
     RECEIPT_FIELD_NUMBER: _ClassVar[int]
@@ -319,6 +332,7 @@ class Word(_message.Message):
     sender: str
     sender_machine: str
     sender_address: str
+    sender_authority_pem: bytes
     ticket: Ticket
     call_back: str
     receipt: Receipt
@@ -330,7 +344,7 @@ class Word(_message.Message):
     master_order: MasterOrder
     cod_order: CodOrder
     id: int
-    def __init__(self, recipient: _Optional[str] = ..., sender: _Optional[str] = ..., sender_machine: _Optional[str] = ..., sender_address: _Optional[str] = ..., ticket: _Optional[_Union[Ticket, _Mapping]] = ..., call_back: _Optional[str] = ..., receipt: _Optional[_Union[Receipt, _Mapping]] = ..., reschedule: _Optional[_Union[_common_pb2.Empty, _Mapping]] = ..., hand_back: _Optional[_Union[HandBack, _Mapping]] = ..., idle_reason: _Optional[_Union[IdleReason, _Mapping]] = ..., order: _Optional[_Union[MachineOrder, _Mapping]] = ..., answer: _Optional[_Union[OrderAnswer, _Mapping]] = ..., master_order: _Optional[_Union[MasterOrder, _Mapping]] = ..., cod_order: _Optional[_Union[CodOrder, _Mapping]] = ..., id: _Optional[int] = ...) -> None: ...
+    def __init__(self, recipient: _Optional[str] = ..., sender: _Optional[str] = ..., sender_machine: _Optional[str] = ..., sender_address: _Optional[str] = ..., sender_authority_pem: _Optional[bytes] = ..., ticket: _Optional[_Union[Ticket, _Mapping]] = ..., call_back: _Optional[str] = ..., receipt: _Optional[_Union[Receipt, _Mapping]] = ..., reschedule: _Optional[_Union[_common_pb2.Empty, _Mapping]] = ..., hand_back: _Optional[_Union[HandBack, _Mapping]] = ..., idle_reason: _Optional[_Union[IdleReason, _Mapping]] = ..., order: _Optional[_Union[MachineOrder, _Mapping]] = ..., answer: _Optional[_Union[OrderAnswer, _Mapping]] = ..., master_order: _Optional[_Union[MasterOrder, _Mapping]] = ..., cod_order: _Optional[_Union[CodOrder, _Mapping]] = ..., id: _Optional[int] = ...) -> None: ...
 
 class Watch(_message.Message):
     __slots__ = ("kinds", "keeps_heads")

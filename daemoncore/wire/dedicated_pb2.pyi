@@ -50,21 +50,35 @@ class Holding(_message.Message):
     only_for: str
     def __init__(self, claim: _Optional[str] = ..., slot_ad: _Optional[bytes] = ..., free_at: _Optional[float] = ..., meant_for: _Optional[_Iterable[_Union[KindId, _Mapping]]] = ..., only_for: _Optional[str] = ...) -> None: ...
 
+class Lead(_message.Message):
+    __slots__ = ("address", "authority_pem", "machine_id", "token")
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    AUTHORITY_PEM_FIELD_NUMBER: _ClassVar[int]
+    MACHINE_ID_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    address: str
+    authority_pem: bytes
+    machine_id: str
+    token: str
+    def __init__(self, address: _Optional[str] = ..., authority_pem: _Optional[bytes] = ..., machine_id: _Optional[str] = ..., token: _Optional[str] = ...) -> None: ...
+
 class Question(_message.Message):
-    __slots__ = ("now", "scheduler", "policy", "joined", "left", "holdings")
+    __slots__ = ("now", "scheduler", "policy", "joined", "left", "holdings", "leads")
     NOW_FIELD_NUMBER: _ClassVar[int]
     SCHEDULER_FIELD_NUMBER: _ClassVar[int]
     POLICY_FIELD_NUMBER: _ClassVar[int]
     JOINED_FIELD_NUMBER: _ClassVar[int]
     LEFT_FIELD_NUMBER: _ClassVar[int]
     HOLDINGS_FIELD_NUMBER: _ClassVar[int]
+    LEADS_FIELD_NUMBER: _ClassVar[int]
     now: float
     scheduler: str
     policy: str
     joined: _containers.RepeatedCompositeFieldContainer[Applicant]
     left: _containers.RepeatedScalarFieldContainer[int]
     holdings: _containers.RepeatedCompositeFieldContainer[Holding]
-    def __init__(self, now: _Optional[float] = ..., scheduler: _Optional[str] = ..., policy: _Optional[str] = ..., joined: _Optional[_Iterable[_Union[Applicant, _Mapping]]] = ..., left: _Optional[_Iterable[int]] = ..., holdings: _Optional[_Iterable[_Union[Holding, _Mapping]]] = ...) -> None: ...
+    leads: _containers.RepeatedCompositeFieldContainer[Lead]
+    def __init__(self, now: _Optional[float] = ..., scheduler: _Optional[str] = ..., policy: _Optional[str] = ..., joined: _Optional[_Iterable[_Union[Applicant, _Mapping]]] = ..., left: _Optional[_Iterable[int]] = ..., holdings: _Optional[_Iterable[_Union[Holding, _Mapping]]] = ..., leads: _Optional[_Iterable[_Union[Lead, _Mapping]]] = ...) -> None: ...
 
 class Launch(_message.Message):
     __slots__ = ("job", "claims")

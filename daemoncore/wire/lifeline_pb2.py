@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x64\x61\x65moncore/wire/lifeline.proto\x12\x06kuntur\"\x90\x04\n\x05Login\x12\x0f\n\x07refusal\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05token\x18\x03 \x01(\t\x12\x1e\n\x16token_lifetime_seconds\x18\x04 \x01(\x01\x12\x15\n\rauthority_pem\x18\x05 \x01(\x0c\x12/\n\taddresses\x18\x06 \x03(\x0b\x32\x1c.kuntur.Login.AddressesEntry\x12\x13\n\x0bschedd_name\x18\x07 \x01(\t\x12\x17\n\x0f\x63\x65rtificate_pem\x18\x08 \x01(\x0c\x12\x1b\n\x13\x63\x65rtificate_key_pem\x18\t \x01(\x0c\x12\x18\n\x10token_public_key\x18\n \x01(\x0c\x12\x19\n\x11ticket_public_key\x18\x0b \x01(\x0c\x12\x1a\n\x12ticket_private_key\x18\x0c \x01(\x0c\x12\x1e\n\x16shadow_certificate_pem\x18\r \x01(\x0c\x12\"\n\x1ashadow_certificate_key_pem\x18\x0e \x01(\x0c\x12\x0f\n\x07revoked\x18\x10 \x03(\t\x12\x12\n\nmachine_id\x18\x11 \x01(\t\x12\x11\n\tproof_key\x18\x12 \x01(\x0c\x12\x12\n\ncollectors\x18\x13 \x03(\t\x12\x13\n\x0bpool_domain\x18\x14 \x01(\t\x1a\x30\n\x0e\x41\x64\x64ressesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"a\n\x07ToChild\x12\x1e\n\x05login\x18\x01 \x01(\x0b\x32\r.kuntur.LoginH\x00\x12\x1e\n\x05order\x18\x02 \x01(\x0e\x32\r.kuntur.OrderH\x00\x12\x0e\n\x04ping\x18\n \x01(\x08H\x00\x42\x06\n\x04kind\"&\n\x05Ready\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"V\n\tFromChild\x12\x1e\n\x05ready\x18\x01 \x01(\x0b\x32\r.kuntur.ReadyH\x00\x12\x11\n\x07\x66\x61ilure\x18\x02 \x01(\tH\x00\x12\x0e\n\x04pong\x18\n \x01(\x08H\x00\x42\x06\n\x04kind*o\n\x05Order\x12\x0c\n\x08NO_ORDER\x10\x00\x12\x0f\n\x0bRECONFIGURE\x10\x01\x12\x13\n\x0fSTOP_PEACEFULLY\x10\x02\x12\x13\n\x0fSTOP_GRACEFULLY\x10\x03\x12\r\n\tSTOP_FAST\x10\x04\x12\x0e\n\nSTEP_ASIDE\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x64\x61\x65moncore/wire/lifeline.proto\x12\x06kuntur\"g\n\x06Papers\x12\x15\n\rauthority_pem\x18\x01 \x01(\x0c\x12\x18\n\x10token_public_key\x18\x02 \x01(\x0c\x12\x19\n\x11ticket_public_key\x18\x03 \x01(\x0c\x12\x11\n\tsignature\x18\x04 \x01(\x0c\"k\n\x04\x41lly\x12\x1e\n\x06papers\x18\x01 \x01(\x0b\x32\x0e.kuntur.Papers\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06rights\x18\x03 \x03(\t\x12\x14\n\x0cname_pattern\x18\x04 \x01(\t\x12\x0f\n\x07revoked\x18\x05 \x03(\t\"\xce\x04\n\x05Login\x12\x0f\n\x07refusal\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05token\x18\x03 \x01(\t\x12\x1e\n\x16token_lifetime_seconds\x18\x04 \x01(\x01\x12\x15\n\rauthority_pem\x18\x05 \x01(\x0c\x12/\n\taddresses\x18\x06 \x03(\x0b\x32\x1c.kuntur.Login.AddressesEntry\x12\x13\n\x0bschedd_name\x18\x07 \x01(\t\x12\x1e\n\x06papers\x18\x15 \x01(\x0b\x32\x0e.kuntur.Papers\x12\x17\n\x0f\x63\x65rtificate_pem\x18\x08 \x01(\x0c\x12\x1b\n\x13\x63\x65rtificate_key_pem\x18\t \x01(\x0c\x12\x18\n\x10token_public_key\x18\n \x01(\x0c\x12\x19\n\x11ticket_public_key\x18\x0b \x01(\x0c\x12\x1a\n\x12ticket_private_key\x18\x0c \x01(\x0c\x12\x1e\n\x16shadow_certificate_pem\x18\r \x01(\x0c\x12\"\n\x1ashadow_certificate_key_pem\x18\x0e \x01(\x0c\x12\x0f\n\x07revoked\x18\x10 \x03(\t\x12\x12\n\nmachine_id\x18\x11 \x01(\t\x12\x11\n\tproof_key\x18\x12 \x01(\x0c\x12\x12\n\ncollectors\x18\x13 \x03(\t\x12\x13\n\x0bpool_domain\x18\x14 \x01(\t\x12\x1c\n\x06\x61llies\x18\x16 \x03(\x0b\x32\x0c.kuntur.Ally\x1a\x30\n\x0e\x41\x64\x64ressesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"a\n\x07ToChild\x12\x1e\n\x05login\x18\x01 \x01(\x0b\x32\r.kuntur.LoginH\x00\x12\x1e\n\x05order\x18\x02 \x01(\x0e\x32\r.kuntur.OrderH\x00\x12\x0e\n\x04ping\x18\n \x01(\x08H\x00\x42\x06\n\x04kind\"&\n\x05Ready\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"V\n\tFromChild\x12\x1e\n\x05ready\x18\x01 \x01(\x0b\x32\r.kuntur.ReadyH\x00\x12\x11\n\x07\x66\x61ilure\x18\x02 \x01(\tH\x00\x12\x0e\n\x04pong\x18\n \x01(\x08H\x00\x42\x06\n\x04kind*o\n\x05Order\x12\x0c\n\x08NO_ORDER\x10\x00\x12\x0f\n\x0bRECONFIGURE\x10\x01\x12\x13\n\x0fSTOP_PEACEFULLY\x10\x02\x12\x13\n\x0fSTOP_GRACEFULLY\x10\x03\x12\r\n\tSTOP_FAST\x10\x04\x12\x0e\n\nSTEP_ASIDE\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,16 +33,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LOGIN_ADDRESSESENTRY']._loaded_options = None
   _globals['_LOGIN_ADDRESSESENTRY']._serialized_options = b'8\001'
-  _globals['_ORDER']._serialized_start=800
-  _globals['_ORDER']._serialized_end=911
-  _globals['_LOGIN']._serialized_start=43
-  _globals['_LOGIN']._serialized_end=571
-  _globals['_LOGIN_ADDRESSESENTRY']._serialized_start=523
-  _globals['_LOGIN_ADDRESSESENTRY']._serialized_end=571
-  _globals['_TOCHILD']._serialized_start=573
-  _globals['_TOCHILD']._serialized_end=670
-  _globals['_READY']._serialized_start=672
-  _globals['_READY']._serialized_end=710
-  _globals['_FROMCHILD']._serialized_start=712
-  _globals['_FROMCHILD']._serialized_end=798
+  _globals['_ORDER']._serialized_start=1076
+  _globals['_ORDER']._serialized_end=1187
+  _globals['_PAPERS']._serialized_start=42
+  _globals['_PAPERS']._serialized_end=145
+  _globals['_ALLY']._serialized_start=147
+  _globals['_ALLY']._serialized_end=254
+  _globals['_LOGIN']._serialized_start=257
+  _globals['_LOGIN']._serialized_end=847
+  _globals['_LOGIN_ADDRESSESENTRY']._serialized_start=799
+  _globals['_LOGIN_ADDRESSESENTRY']._serialized_end=847
+  _globals['_TOCHILD']._serialized_start=849
+  _globals['_TOCHILD']._serialized_end=946
+  _globals['_READY']._serialized_start=948
+  _globals['_READY']._serialized_end=986
+  _globals['_FROMCHILD']._serialized_start=988
+  _globals['_FROMCHILD']._serialized_end=1074
 # @@protoc_insertion_point(module_scope)

@@ -22,8 +22,34 @@ STOP_GRACEFULLY: Order
 STOP_FAST: Order
 STEP_ASIDE: Order
 
+class Papers(_message.Message):
+    __slots__ = ("authority_pem", "token_public_key", "ticket_public_key", "signature")
+    AUTHORITY_PEM_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    TICKET_PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    authority_pem: bytes
+    token_public_key: bytes
+    ticket_public_key: bytes
+    signature: bytes
+    def __init__(self, authority_pem: _Optional[bytes] = ..., token_public_key: _Optional[bytes] = ..., ticket_public_key: _Optional[bytes] = ..., signature: _Optional[bytes] = ...) -> None: ...
+
+class Ally(_message.Message):
+    __slots__ = ("papers", "name", "rights", "name_pattern", "revoked")
+    PAPERS_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    RIGHTS_FIELD_NUMBER: _ClassVar[int]
+    NAME_PATTERN_FIELD_NUMBER: _ClassVar[int]
+    REVOKED_FIELD_NUMBER: _ClassVar[int]
+    papers: Papers
+    name: str
+    rights: _containers.RepeatedScalarFieldContainer[str]
+    name_pattern: str
+    revoked: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, papers: _Optional[_Union[Papers, _Mapping]] = ..., name: _Optional[str] = ..., rights: _Optional[_Iterable[str]] = ..., name_pattern: _Optional[str] = ..., revoked: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class Login(_message.Message):
-    __slots__ = ("refusal", "name", "token", "token_lifetime_seconds", "authority_pem", "addresses", "schedd_name", "certificate_pem", "certificate_key_pem", "token_public_key", "ticket_public_key", "ticket_private_key", "shadow_certificate_pem", "shadow_certificate_key_pem", "revoked", "machine_id", "proof_key", "collectors", "pool_domain")
+    __slots__ = ("refusal", "name", "token", "token_lifetime_seconds", "authority_pem", "addresses", "schedd_name", "papers", "certificate_pem", "certificate_key_pem", "token_public_key", "ticket_public_key", "ticket_private_key", "shadow_certificate_pem", "shadow_certificate_key_pem", "revoked", "machine_id", "proof_key", "collectors", "pool_domain", "allies")
     class AddressesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -38,6 +64,7 @@ class Login(_message.Message):
     AUTHORITY_PEM_FIELD_NUMBER: _ClassVar[int]
     ADDRESSES_FIELD_NUMBER: _ClassVar[int]
     SCHEDD_NAME_FIELD_NUMBER: _ClassVar[int]
+    PAPERS_FIELD_NUMBER: _ClassVar[int]
     CERTIFICATE_PEM_FIELD_NUMBER: _ClassVar[int]
     CERTIFICATE_KEY_PEM_FIELD_NUMBER: _ClassVar[int]
     TOKEN_PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
@@ -50,6 +77,7 @@ class Login(_message.Message):
     PROOF_KEY_FIELD_NUMBER: _ClassVar[int]
     COLLECTORS_FIELD_NUMBER: _ClassVar[int]
     POOL_DOMAIN_FIELD_NUMBER: _ClassVar[int]
+    ALLIES_FIELD_NUMBER: _ClassVar[int]
     refusal: str
     name: str
     token: str
@@ -57,6 +85,7 @@ class Login(_message.Message):
     authority_pem: bytes
     addresses: _containers.ScalarMap[str, str]
     schedd_name: str
+    papers: Papers
     certificate_pem: bytes
     certificate_key_pem: bytes
     token_public_key: bytes
@@ -69,7 +98,8 @@ class Login(_message.Message):
     proof_key: bytes
     collectors: _containers.RepeatedScalarFieldContainer[str]
     pool_domain: str
-    def __init__(self, refusal: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., token_lifetime_seconds: _Optional[float] = ..., authority_pem: _Optional[bytes] = ..., addresses: _Optional[_Mapping[str, str]] = ..., schedd_name: _Optional[str] = ..., certificate_pem: _Optional[bytes] = ..., certificate_key_pem: _Optional[bytes] = ..., token_public_key: _Optional[bytes] = ..., ticket_public_key: _Optional[bytes] = ..., ticket_private_key: _Optional[bytes] = ..., shadow_certificate_pem: _Optional[bytes] = ..., shadow_certificate_key_pem: _Optional[bytes] = ..., revoked: _Optional[_Iterable[str]] = ..., machine_id: _Optional[str] = ..., proof_key: _Optional[bytes] = ..., collectors: _Optional[_Iterable[str]] = ..., pool_domain: _Optional[str] = ...) -> None: ...
+    allies: _containers.RepeatedCompositeFieldContainer[Ally]
+    def __init__(self, refusal: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., token_lifetime_seconds: _Optional[float] = ..., authority_pem: _Optional[bytes] = ..., addresses: _Optional[_Mapping[str, str]] = ..., schedd_name: _Optional[str] = ..., papers: _Optional[_Union[Papers, _Mapping]] = ..., certificate_pem: _Optional[bytes] = ..., certificate_key_pem: _Optional[bytes] = ..., token_public_key: _Optional[bytes] = ..., ticket_public_key: _Optional[bytes] = ..., ticket_private_key: _Optional[bytes] = ..., shadow_certificate_pem: _Optional[bytes] = ..., shadow_certificate_key_pem: _Optional[bytes] = ..., revoked: _Optional[_Iterable[str]] = ..., machine_id: _Optional[str] = ..., proof_key: _Optional[bytes] = ..., collectors: _Optional[_Iterable[str]] = ..., pool_domain: _Optional[str] = ..., allies: _Optional[_Iterable[_Union[Ally, _Mapping]]] = ...) -> None: ...
 
 class ToChild(_message.Message):
     __slots__ = ("login", "order", "ping")

@@ -138,7 +138,13 @@ class Link(Generic[_Item]):
 
 
 @asynccontextmanager
-async def dial(endpoint: Endpoint, schema: Any, method: str, token: str) -> AsyncIterator[Stream]:
+async def dial(
+    endpoint: Endpoint,
+    schema: Any,
+    method: str,
+    token: str,
+    on_refusal: Callable[[str], None] = lambda _cause: None,
+) -> AsyncIterator[Stream]:
     """Calls a method of the one service in the generated module `schema`."""
     (service,) = schema.DESCRIPTOR.services_by_name.values()
     reply_type = GetMessageClass(service.methods_by_name[method].output_type)
@@ -147,7 +153,10 @@ async def dial(endpoint: Endpoint, schema: Any, method: str, token: str) -> Asyn
         call = channel.stream_stream(path, serialize, reply_type.FromString)(metadata=bearer(token))
         yield Stream(call.read, call.write)
         if call.done():
-            _report(endpoint, await call.code(), await call.details())
+            code, details = await call.code(), await call.details()
+            _report(endpoint, code, details)
+            if code is grpc.StatusCode.PERMISSION_DENIED:
+                on_refusal(details)
 
 
 def _report(endpoint: Endpoint, code: grpc.StatusCode, details: str) -> None:

@@ -11,6 +11,7 @@ _SUBCOMMANDS = {
     "invite": "Print the line with which another machine joins a shared pool",
     "join": "Make this machine part of a shared pool",
     "token": "Create, list and revoke a shared pool's credentials",
+    "trust": "Let two shared pools send each other jobs or lend machines, or end that",
     "run": "Run a submit file or a command, and wait for the result",
     "backup": "Copy a pool's state into one file",
     "restore": "Make a pool's folder from that file",

@@ -54,7 +54,8 @@ def run(arguments: list[str]) -> int:
             advice = PoolAdvice(lambda: session)
             batch.submit(work, advice.watching(context))
             advice.warn_of_misfits()
-            results = _follow(batch, work, temporary) if batch.size else []
+            is_closed = temporary and not config.words("FLOCK_TO")
+            results = _follow(batch, work, is_closed) if batch.size else []
         except (KeyboardInterrupt, BrokenPipeError):
             remove_and_wait(batch, "kuntur run was interrupted")
             print("\nInterrupted. The jobs were removed.", file=sys.stderr)
@@ -89,13 +90,13 @@ def _pool(settings_file: str | None, stack: ExitStack) -> tuple[Config, Session,
     return config, Session(config), True
 
 
-def _follow(batch: Batch, work: Work, temporary: bool) -> list[Result]:
+def _follow(batch: Batch, work: Work, is_closed: bool) -> list[Result]:
     with ExitStack() as stack:
         bar = None
         if isinstance(work, FileWork) and sys.stderr.isatty():
             bar = stack.enter_context(progress_bar(batch.size))
         show = bar or (lambda _statuses: work.show_output())
-        stuck = wait(batch, show, pool_may_change=not temporary)
+        stuck = wait(batch, show, pool_may_change=not is_closed)
     return [result_of(job, stuck) for job in batch.final_ads(ATTRIBUTES)]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from kuntur.cli.credentials import DIR, moment, open_credentials
+from kuntur.cli.credentials import DIR, moment, open_credentials, print_table
 from kuntur.cli.durations import seconds_of
 from kuntur.cli.entry import CommandError, HelpRequested
 from kuntur.cli.flags import CommandLine, Flag, Usage
@@ -108,9 +108,7 @@ def _list(line: CommandLine) -> None:
     for each in open_credentials(line).credentials():
         expires = "never" if each.kind == "machine" else moment(each.expires_at)
         rows.append((each.id, each.kind, each.name, ",".join(each.rights), expires, each.state))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_table(rows)
 
 
 def _revoke(line: CommandLine) -> None:

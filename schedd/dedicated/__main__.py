@@ -19,7 +19,7 @@ async def serve(daemon: Daemon) -> None:
     async def answer() -> None:
         while True:
             question = await questions.get()
-            if machines := await lookout.news(question.scheduler):
+            if machines := await lookout.news(question.scheduler, question.leads):
                 planner.see(machines)
             link.send(planner.answer(question))
 

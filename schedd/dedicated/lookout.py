@@ -1,22 +1,26 @@
-"""Asks the collector for the machines, no more often than it can afford."""
+"""Asks the collectors for the machines, no more often than it can afford."""
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 
+from classad import ClassAd, ClassAdException, typed
 from condorfiles.config import Config
 from daemoncore.clients.collector import CollectorClient
-from daemoncore.clients.connection import make_query
+from daemoncore.clients.connection import Connection, make_query
 from daemoncore.clients.session import Session
 from daemoncore.errors import PoolError
 from daemoncore.throttle import throttled_log
+from daemoncore.wire.channel import Endpoint
 from daemoncore.wire.collector_pb2 import SLOT_AD
+from daemoncore.wire.dedicated_pb2 import Lead
 from schedd.dedicated.machines import Machines, dedicated_to
 
 _FRESH_SECONDS = 0.5
 _SHARE_OF_TIME = 0.1
 _PATIENCE_SECONDS = 2  # The claims that are held can be used without a collector.
+_ABROAD_SECONDS = 5
 
 _log = throttled_log(__name__)
 
@@ -28,26 +32,34 @@ class Lookout:
         self._looking: asyncio.Future[Machines | None] | None = None
         self._due_at = -inf
 
-    async def news(self, scheduler: str) -> Machines | None:
+    async def news(self, scheduler: str, leads: Sequence[Lead] = ()) -> Machines | None:
         """None if the last answer has to do."""
         if self._looking is None:
             if time.monotonic() < self._due_at:
                 return None
-            self._looking = asyncio.ensure_future(asyncio.to_thread(self._look, scheduler))
+            self._looking = asyncio.ensure_future(asyncio.to_thread(self._look, scheduler, leads))
             await asyncio.wait([self._looking], timeout=_PATIENCE_SECONDS)
         if not self._looking.done():
             return None
         looked, self._looking = self._looking, None
         return looked.result()
 
-    def _look(self, scheduler: str) -> Machines | None:
+    def _look(self, scheduler: str, leads: Sequence[Lead]) -> Machines | None:
         """Machines that name no scheduler are used only while none names this one."""
         began = time.monotonic()
         try:
             self._collector = collector = self._collector or Session(self._config()).collector()
             for name in (scheduler, ""):
-                query = make_query(f"DynamicSlot isnt true && {dedicated_to(name)}")
-                if ads := list(collector.ads(SLOT_AD, query)):
+                constraint = f"DynamicSlot isnt true && {dedicated_to(name)}"
+                ads = list(collector.ads(SLOT_AD, make_query(constraint)))
+                for lead in leads:  # A super-pool shows this pool's machines again.
+                    known = {typed.text(ad, "Name") for ad in ads}
+                    ads += [
+                        ad
+                        for ad in _abroad(lead, constraint)
+                        if typed.text(ad, "Name") not in known
+                    ]
+                if ads:
                     break
         except PoolError as error:
             _log.warning("Planning with the machines as they were: %s", error)
@@ -56,3 +68,16 @@ class Lookout:
         machines = Machines(ads, name)
         self._due_at = began + max(_FRESH_SECONDS, (time.monotonic() - began) / _SHARE_OF_TIME)
         return machines
+
+
+def _abroad(lead: Lead, constraint: str) -> list[ClassAd]:
+    """Another pool's trouble must not keep jobs from this one's machines."""
+    endpoint = Endpoint(lead.address, "collector", lead.authority_pem, machine_id=lead.machine_id)
+    connection = Connection(endpoint, lambda: lead.token)
+    try:
+        return CollectorClient(connection).some_slots(constraint, (), 0, _ABROAD_SECONDS)
+    except (PoolError, ClassAdException) as error:
+        _log.warning("Planning without the machines of %s: %s", lead.address, error)
+        return []
+    finally:
+        connection.close()

@@ -68,7 +68,7 @@ class Gangs:
         for job, own in spares_of.items():
             job.ad[parallel.NODES] = len(places)
             job.ad.update(own[0].claim.match_attributes)
-            records.note_match(job.ad, own[0].slot, now)
+            records.note_match(job.ad, own[0].slot, now, own[0].claim.pool)
             records.note_nodes(job.ad, _names(own), all_names)
             self._queue.move(job, JobState.RUNNING, now)
             run = Run(secrets.token_hex(8), Claim("", NO_STARTD), pack_own(job.ad), "", 0, now)

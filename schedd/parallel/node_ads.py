@@ -22,5 +22,5 @@ def node_ad(job: ClassAd, number: int, total: int, spare: Spare, now: float) -> 
         ad["WhenToTransferOutput"] = "ON_EXIT"
     ad.pop("SuccessCheckpointExitCode", None)
     match_macros.fill_in(ad, spare.slot)
-    records.note_match(ad, spare.slot, now)
+    records.note_match(ad, spare.slot, now, spare.claim.pool)
     return ad

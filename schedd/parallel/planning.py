@@ -11,7 +11,7 @@ from daemoncore.daemon import Daemon
 from daemoncore.identity.caller import Caller, Level
 from daemoncore.parallel import scheduler_name
 from daemoncore.wire.channel import wire_text
-from daemoncore.wire.dedicated_pb2 import Plan, Question, QuestionBatch
+from daemoncore.wire.dedicated_pb2 import Lead, Plan, Question, QuestionBatch
 from daemoncore.wire.lifeline_pb2 import Login
 from daemoncore.wire.link import Link, Stream
 from daemoncore.wire.server import rpc
@@ -25,9 +25,15 @@ _log = logging.getLogger(__name__)
 
 class Planning:
     def __init__(
-        self, daemon: Daemon, coordinator: Coordinator, address: str, wake: Callable[[], None]
+        self,
+        daemon: Daemon,
+        coordinator: Coordinator,
+        address: str,
+        wake: Callable[[], None],
+        leads: Callable[[], list[Lead]],
     ) -> None:
         self._daemon, self._coordinator, self._wake = daemon, coordinator, wake
+        self._leads = leads
         login = Login(addresses={"schedd": address})
         self.crew = Crew[Question](daemon, "dedicated", login, lambda _: coordinator.has_work)
         self._is_asked, self._policy = False, ""
@@ -45,6 +51,7 @@ class Planning:
         elif question := self._coordinator.question(time.time()):
             question.scheduler = wire_text(scheduler_name(self._daemon.public_name()))
             question.policy, self._is_asked = wire_text(self._policy), True
+            question.leads.extend(self._leads())
             self.crew.send(_MEMBER, question)
             if self._deadline is None and self._policy.lower() not in BUILT_IN:
                 loop = asyncio.get_running_loop()
