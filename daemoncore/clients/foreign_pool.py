@@ -103,7 +103,7 @@ class ForeignPool:
             if login.proof_key:
                 found = await asyncio.to_thread(_by_certificate, login, self.address)
             else:
-                found = await asyncio.to_thread(_by_login, self.address, self._is_here())
+                found = await asyncio.to_thread(_by_login, login, self.address, self._is_here())
         except PoolError as error:
             if str(error) != self._trouble:
                 _log.warning("Not reporting to %s: %s", self.address, error)
@@ -124,7 +124,7 @@ class ForeignPool:
         return is_loopback(host) or host in own
 
 
-def _by_login(address: str, is_here: bool) -> _Found:
+def _by_login(own: Login, address: str, is_here: bool) -> _Found:
     """The kernel vouches that the other personal pool is the same account's."""
     remedy = "Only shared pools reach further: see 'kuntur up --shared' and 'kuntur trust'."
     if not is_here:
@@ -135,6 +135,13 @@ def _by_login(address: str, is_here: bool) -> _Found:
         raise UnreachableError("no personal pool is running there.") from None
     except DeniedError:
         raise DeniedError(f"it is another account's personal pool. {remedy}") from None
+    if login.authority_pem == own.authority_pem:
+        return _Found(Papers(authority_pem=own.authority_pem))
+    if not (own.HasField("papers") and login.HasField("papers")):
+        raise DeniedError(
+            f"the keys of {'that' if own.HasField('papers') else 'this'} pool can't prove its "
+            "name to another. Stop it, delete its private/credentials.json, and start it again."
+        )
     return _Found(login.papers, sponsor=login.token)
 
 

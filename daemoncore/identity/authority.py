@@ -38,7 +38,8 @@ class Authority:
             self._token_key = _signing_key(stored["token_key"])
             self._ticket_key = _signing_key(stored["ticket_key"])
         self.pem = self._signer.pem
-        self._machine_id = pool_id(self.pem)
+        # Older keys come with a random id, under which their pool's jobs may be running.
+        self._machine_id: str = stored.get("machine_id") or pool_id(self.pem)
         public = (
             key.public_key().public_bytes_raw() for key in (self._token_key, self._ticket_key)
         )
@@ -104,7 +105,7 @@ class Authority:
             token=tokens.mint(self._token_key, caller, time.time() + seconds),
             token_lifetime_seconds=seconds,
             authority_pem=self.pem,
-            papers=self.papers,
+            papers=self.papers if self._machine_id == pool_id(self.pem) else None,
         )
 
     def _certify(self, role: str) -> tuple[bytes, bytes]:

@@ -15,6 +15,8 @@ from daemoncore.identity.passes import token_for
 from daemoncore.identity.token_files import read_token, token_text
 from daemoncore.identity.tokens import TokenChecker
 from daemoncore.wire.registry_pb2 import FollowRequest, Standing
+from master.allies import Allies
+from master.diplomacy import Diplomacy
 from master.learned import learned_text
 from master.registry import KEPT_SECONDS, Registry
 from master.registry_service import RegistryService
@@ -29,8 +31,10 @@ class Pool:
         self.folder, self.now = folder, time.time()
         self.authority = Authority(folder / "credentials.json")
         self.registry = Registry(folder / "registry.sqlite", self.clock)
+        allies = Allies(folder / "allies.json", "central", self.authority.pem)
+        diplomacy = Diplomacy(allies, "central", self.authority.papers, self.announce)
         self.service = RegistryService(
-            self.registry, self.authority, "central", self.announce, self.clock
+            self.registry, self.authority, "central", self.announce, diplomacy, self.clock
         )
         self.announce()
 
