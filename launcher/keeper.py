@@ -38,6 +38,9 @@ from launcher.tree import (
 
 _LONGEST_WAIT_SECONDS = 3600
 _REHEARSALS = 10
+# Slurm, or a machine that shuts down, signals every process in turn. If the keeper's turn comes,
+# the job has not ended by itself, and must run again.
+_OWN_TURN_SECONDS = 0.5
 
 
 def prepare() -> "Keeper":
@@ -174,6 +177,8 @@ class Keeper:
             tree.reap()
             if self._unsent and tree.status is None:
                 self._send(b"")
+        if stop_reason is None and tree.status in (-signal.SIGTERM, 128 + signal.SIGTERM):
+            time.sleep(_OWN_TURN_SECONDS)
         return tree.end(stop_reason)
 
     def _suspend(self, order: Suspend) -> None:

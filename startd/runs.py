@@ -169,6 +169,8 @@ class Runs:
         if run.ended:
             return
         run.ended, ended.run_id, claim = ended, run.id, run.claim
+        if self._slots.closed_because:  # What stops the startd may have signalled the keeper too.
+            ended.keeper_was_killed = False
         if run.hold and ended.outcome == RunEnded.STOPPED:
             ended.hold.CopyFrom(run.hold)
         if run.usage and ended.HasField("usage"):  # A policy may have acted on these.

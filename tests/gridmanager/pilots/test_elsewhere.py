@@ -61,7 +61,7 @@ def test_a_worker_refuses_long_jobs_and_gives_its_own_back_before_its_end(start_
     first = pool.submit("true", "priority = 2")
     long = pool.submit("true", "priority = 1\nallowed_execute_duration = 100")
     endless = pool.submit("wait_for never")
-    add_site(pool, "local --cpus 1 --nodes 1 --time 60s --drain-time 45s")
+    add_site(pool, "local --cpus 1 --nodes 1 --time 60s --drain-time 38s")
     first.succeeds()
     soon(lambda: Event.EVICTED in endless.events())
     await_states(pool)
@@ -76,6 +76,15 @@ def test_a_worker_that_has_lost_its_pool_exits(start_pool):
     await_states(pool, "running")
     os.kill(int((pool.dir / "master.pid").read_text()), signal.SIGKILL)
     await_no_trace(pool)
+
+
+def test_a_worker_that_is_killed_takes_its_daemons_and_files_along(start_pool):
+    pool = start_pool(NO_MACHINES)
+    add_site(pool, f"local --nodes 1 --keep --setup 'echo $$ > {pool.work}/pid'")
+    await_states(pool, "running")
+    os.kill(int(pool.read("pid")), signal.SIGKILL)
+    await_no_trace(pool)
+    await_states(pool)
 
 
 def test_what_a_worker_says_as_it_fails_is_shown(start_pool):

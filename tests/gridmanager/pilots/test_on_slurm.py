@@ -4,7 +4,7 @@ import time
 
 from live_pool import soon
 from pilot_pool import NO_MACHINES, add_site, await_no_trace, await_states, blocks, registered
-from pool_harness import IDLE, RUNNING
+from pool_harness import IDLE, RUNNING, becomes
 
 GRIDMANAGER = "gridmanager.pilots"
 
@@ -82,3 +82,13 @@ def test_a_site_that_refuses_is_backed_off_and_its_error_shown(slurm, start_pool
     shown = soon(lambda: pool.run("kuntur pilots list"), lambda text: "has failed" in text)
     assert "is tried again in" in shown
     assert "nvalid partition" in shown
+
+
+def test_jobs_that_the_site_has_signalled_are_not_taken_for_finished(slurm, start_pool):
+    pool = start_pool(NO_MACHINES)
+    pool.submit_many(8, 'touch "$WORK/began.$$"; exec sleep 600')
+    add_site(pool, "slurm --cpus 8 --nodes 1")
+    soon(lambda: len(list(pool.work.glob("began.*"))) == 8)
+    slurm.clear()
+    becomes(lambda: [ad["JobStatus"] for ad in pool.queue()], [IDLE] * 8)
+    await_no_trace(pool)
