@@ -44,6 +44,8 @@ class Guests:
             match.ClearField("origin")
         if pool := self.pool_of(match.schedd):
             match.origin.schedd = pool
+            if not self._daemon.config.flag("RUN_OTHER_POOLS_JOBS"):
+                raise DeniedError("RUN_OTHER_POOLS_JOBS is false on this machine")
             if account := only_account(self._daemon.config):
                 raise DeniedError(
                     f"this machine was started without root, and runs only the jobs of its own "

@@ -16,6 +16,7 @@ KNOBS = (
         "Whose schedds and startds this collector takes from other pools. If empty, a shared pool "
         "goes by 'kuntur trust' alone, and a personal pool takes none.",
     ),
+    Knob("RUN_OTHER_POOLS_JOBS", Kind.FLAG, "true", "If false, this machine refuses them."),
     Knob(
         "FLOCK_PATIENCE",
         Kind.SECONDS,

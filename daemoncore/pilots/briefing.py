@@ -12,13 +12,15 @@ from daemoncore.pilots.names import BLOCK, ENDS_AT, SITE, TIME_LEFT
 from daemoncore.pilots.sites import EVERYBODY, Site, read_sites
 from daemoncore.requests import declares_at_most
 
-# The site's account need not be the job's owner, so START says whose jobs may run.
+# The site's account need not be the job's owner, so START says whose jobs may run. Another
+# pool's schedd could name any Owner.
 _SETTINGS = """\
 MachineMaxVacateTime = {vacate_seconds}
 {own}
 
 OWNER_ONLY_POOL = true
 RUN_OTHERS_JOBS_WITHOUT_ROOT = true
+RUN_OTHER_POOLS_JOBS = {takes_all}
 FILESYSTEM_DOMAIN = {domain}
 {SITE} = "{site}"
 {BLOCK} = "{tag}"
@@ -68,6 +70,7 @@ def worker_settings(site: Site, tag: str) -> str:
         domain=site.files_domain,
         site=site.name,
         tag=tag,
+        takes_all=EVERYBODY in site.users,
         start=" && ".join(f"({clause})" for clause in clauses),
         **_NAMES,
     )

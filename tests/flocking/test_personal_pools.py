@@ -47,6 +47,8 @@ def test_a_job_says_why_another_pool_does_not_take_it(start_pool):
     home.reconfig(f"FLOCK_TO = {nowhere} {address(away)}")
     reason = until(lambda: why_idle(job), lambda text: "FLOCK_FROM does not list 127.0.0.1" in text)
     assert f"at {nowhere}, no personal pool is running there" in reason
+    away.reconfig("FLOCK_FROM = localhost\nRUN_OTHER_POOLS_JOBS = false")
+    until(lambda: "RUN_OTHER_POOLS_JOBS is false" in home.log("SchedLog"))
     away.reconfig("FLOCK_FROM = localhost")
     job.succeeds()
 
