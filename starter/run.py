@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from classad import ClassAdException
 from condorfiles.errors import FileError
+from daemoncore.transfer.removal import remove_sandbox
 from daemoncore.transfer.spool import Keeping
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.jobs import unpack_job
@@ -124,7 +125,7 @@ class Run:
         self._services.send(FromStarter(ended=report))
         # At once: the schedd can't commit the report while this fills a disk that they share.
         if max(report.usage.disk_kib * 1024, record.input_bytes) > sandbox.SMALL_BYTES:
-            await self._services.threads.run(sandbox.remove, record.sandbox)
+            await self._services.threads.run(remove_sandbox, record.sandbox)
 
     async def _begin(self) -> RunEnded:
         record = self.record

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from condorfiles.config import Config
 from daemoncore.accounts import FOLDER_VARIABLE
 from daemoncore.daemon import Daemon
+from daemoncore.transfer.removal import remove_sandbox
 from daemoncore.transfer.threads import Threads
 from daemoncore.wire.starters_pb2 import Adopted, Begin, FromStarter, ToStarter
 from daemoncore.wire.visits_pb2 import Visit
@@ -68,7 +69,7 @@ class Runs:
                     # A run that had no record yet comes again, and its folder must be gone by then.
                     folder = f"{self._execute}/{name}"
                     if not sandbox.remove_if_small(folder):
-                        self._services.threads.run(sandbox.remove, folder)
+                        self._services.threads.run(remove_sandbox, folder)
 
     def obey(self, order: ToStarter) -> None:
         kind = order.WhichOneof("kind")
@@ -177,5 +178,5 @@ class Runs:
 
     async def _remove(self, run: Run) -> None:
         await run.task
-        await self._services.threads.run(sandbox.remove, run.record.sandbox)
+        await self._services.threads.run(remove_sandbox, run.record.sandbox)
         run.record.delete()  # Last, so that a successor would finish the removal.

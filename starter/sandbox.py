@@ -1,9 +1,7 @@
 """A run's scratch folder: what is put in it, what comes back from it, and its removal."""
 
 import errno
-import logging
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,8 +25,6 @@ _LAST_WORDS_BYTES = 300
 
 # Files by name, with what shows that they have changed: inode, size and time.
 Snapshot = dict[str, list[int]]
-
-_log = logging.getLogger(__name__)
 
 
 def create(sandbox: str) -> None:
@@ -146,18 +142,6 @@ def remove_if_small(sandbox: str) -> bool:
     return True
 
 
-def remove(sandbox: str) -> None:
-    try:
-        try:
-            shutil.rmtree(sandbox)
-        except PermissionError:
-            _unlock(sandbox)
-            shutil.rmtree(sandbox)
-    except (OSError, RecursionError) as error:
-        if os.path.lexists(sandbox):
-            _log.warning("Can't remove the sandbox %s: %s", sandbox, error)
-
-
 def _contents(sandbox: str) -> list[Source]:
     """Without our own files, sockets and pipes."""
     try:
@@ -172,14 +156,6 @@ def _contents(sandbox: str) -> list[Source]:
         or os.path.isdir(path)
         or os.path.islink(path)
     ]
-
-
-def _unlock(sandbox: str) -> None:
-    folders = [sandbox]
-    while folders:
-        os.chmod(folder := folders.pop(), 0o700)
-        with os.scandir(folder) as entries:
-            folders += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
 
 
 def _overwrite(path: str, data: bytes) -> None:

@@ -7,6 +7,7 @@ import asyncio
 import os
 import stat
 
+from daemoncore.transfer.removal import remove_sandbox
 from starter import sandbox
 from starter.records import Record
 
@@ -49,7 +50,7 @@ class Spares:
         while self._records:
             record = self._records.pop()
             if not sandbox.remove_if_small(record.sandbox):
-                sandbox.remove(record.sandbox)
+                remove_sandbox(record.sandbox)
             record.delete()
 
 
