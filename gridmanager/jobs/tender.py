@@ -119,7 +119,8 @@ class Tender:
         for attempt, order in list(orders.items()):
             progress = found.get(order.tag)
             attempt.is_tried |= progress is not None
-            attempt.is_seen |= bool(progress and progress.id)
+            if progress and progress.id and not attempt.is_seen:  # It has arrived after all.
+                attempt.is_seen, self._submit_trouble = True, ""
             if progress is None or progress.HasField("ended"):
                 if order.wish == GridOrder.FORGET and order.tag in self.attempts:
                     done.append(order.tag)

@@ -111,6 +111,8 @@ class Attempts:
         self._effects.actions.append(TellGrid(owner, GridOrder(tag=run.id, wish=GridOrder.FORGET)))
         for name in (HELD_BY, _EDITED, *(() if ended.outcome == RunEnded.EXITED else (ID, STATUS))):
             job.ad.pop(name, None)
+        if ended.outcome != RunEnded.REFUSED:  # The error then says why there is another attempt.
+            job.ad.pop(ERROR, None)
         if run.executing:
             self._runs.on_ended(job, run, ended, now)
             return

@@ -168,6 +168,13 @@ def test_an_outage_is_logged_once_and_shown(desk):
     assert desk.codes() == [0, 26, 25]
 
 
+def test_an_error_that_is_over_does_not_follow_the_job_into_the_history(desk):
+    kept = desk.job(job := desk.grid())
+    desk.report(GridReport(tag=desk.order(job).tag, trouble=GridTrouble(text="no outputs yet")))
+    desk.say(job, COMPLETED, ended=exited())
+    assert "GridResourceError" not in kept.ad
+
+
 def test_a_resource_that_submit_would_refuse_holds_the_job_and_ids_are_fixed(desk):
     job = desk.grid('"ec2 somewhere"')
     assert "no grid type 'ec2'" in desk.shown(job)["HoldReason"]

@@ -99,6 +99,15 @@ def test_a_submission_without_an_answer_is_found_and_not_repeated(bench, crashes
     assert not bench.trouble["a"].text
 
 
+def test_the_error_of_a_submission_that_has_arrived_is_not_shown_for_the_next(bench):
+    bench.failing = {"answer"}
+    bench.order("a")
+    bench.rounds()
+    bench.order("b")
+    bench.rounds()
+    assert not bench.trouble["b"].text
+
+
 def test_a_tag_that_never_arrived_is_given_back_and_the_next_waits(bench):
     bench.failing = {"submit"}
     bench.order("a")
