@@ -59,7 +59,7 @@ class Report:
     state: State
     reason: str = ""  # Why it waits, is held or has failed, in the site's words.
     started_at: float | None = None
-    ends_at: float | None = None  # When the site will end it.
+    ends_at: float | None = None  # When the site will end it, or when it ended.
     # Once it has ended, one is set if the command itself ended. Neither is if the site ended it.
     exit_code: int | None = None
     exit_signal: int | None = None

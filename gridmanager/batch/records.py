@@ -101,11 +101,15 @@ class Record:
     def is_cancelled(self) -> bool:
         return self.has("cancelled")
 
-    def seconds_since_cancelled(self) -> float:
+    def written_at(self, name: str) -> float | None:
         try:
-            return time.time() - (self.folder / "cancelled").stat().st_mtime
+            return (self.folder / name).stat().st_mtime
         except FileNotFoundError:
-            return 0
+            return None
+
+    def seconds_since_cancelled(self) -> float:
+        cancelled_at = self.written_at("cancelled")
+        return 0 if cancelled_at is None else time.time() - cancelled_at
 
     def conclude(self, report: Report) -> None:
         """From now on, the site need not be asked."""

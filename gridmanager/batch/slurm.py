@@ -126,6 +126,9 @@ class Slurm:
             return report
         nodes = int(record.read("nodes") or 1)
         exits = [read_exit(record.read(f"exit.{node}")) for node in range(nodes)]
+        if not listed and all(exits):  # Slurm has forgotten the times too.
+            ended_at = max(record.written_at(f"exit.{node}") or 0 for node in range(nodes))
+            report = replace(report, started_at=record.written_at("started"), ends_at=ended_at)
         if not listed and (obituary := _OBITUARY.search(record.read("output"))):
             end = Exit(_ENDINGS[_CAUSES.get((obituary[1] or "").upper(), "CANCELLED")])
         elif all(exits):
@@ -209,7 +212,7 @@ def _report(row: re.Match[str]) -> Report:
         is_held = reason.startswith("JobHeld") or "requeued held" in reason.replace("_", " ")
         return Report(id, State.HELD if is_held else state, reason)
     if _ENDINGS[word]:
-        return Report(id, state, _ENDINGS[word], started_at)
+        return Report(id, state, _ENDINGS[word], started_at, ends_at)
     if number := int(status) & 0x7F:
-        return Report(id, state, started_at=started_at, exit_signal=number)
-    return Report(id, state, started_at=started_at, exit_code=int(status) >> 8)
+        return Report(id, state, "", started_at, ends_at, exit_signal=number)
+    return Report(id, state, "", started_at, ends_at, exit_code=int(status) >> 8)

@@ -14,6 +14,7 @@ from daemoncore.wire.files_pb2 import Parcel, Piece
 from gridmanager.jobs.site import JobError, bring_home
 
 _STAMP = "stamp"  # Its time is that of all inputs, so any other time marks an output.
+_CLASHES = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG)  # No retry mends these.
 
 
 def needs_sandbox(job: ClassAd) -> bool:
@@ -47,6 +48,8 @@ class Sandbox:
         if packer.problem:
             raise JobError.of_input(packer.problem)
         if problem := unpacker.problem:
+            if problem.errno in _CLASHES:
+                raise JobError.of_input(problem)
             raise OSError(problem.errno, problem.text, problem.path)
         if self.program:
             os.chmod(self.program, 0o700)
@@ -71,11 +74,10 @@ class Sandbox:
     def _changed(self) -> Iterable[str]:
         try:
             unchanged = (self._folder / _STAMP).stat().st_mtime
-            files = [path for path in self.scratch.iterdir() if path.is_file()]
-        except FileNotFoundError:
-            problem = Problem(
-                str(self.scratch), errno.ENOENT, "The scratch folder has been deleted"
-            )
+            files = [path for path in self.scratch.iterdir() if os.path.isfile(path)]
+        except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            text = "The scratch folder has been deleted or locked"
+            problem = Problem(str(self.scratch), error.errno or 0, text)
             raise JobError.of_output(problem) from None
         return [path.name for path in files if path.stat().st_mtime != unchanged]
 

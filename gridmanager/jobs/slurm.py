@@ -3,19 +3,18 @@
 import asyncio
 import os
 import shlex
-import shutil
-import time
 from collections.abc import Collection
 from pathlib import Path
 
 from classad import ClassAd, typed
 from condorfiles.arguments import QuotingError, job_arguments, job_environment
 from daemoncore.memory_limits import asks_for_memory
+from daemoncore.transfer.removal import remove_sandbox
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.grid_pb2 import GridProgress
 from daemoncore.wire.jobs import HoldCode, JobStatus
 from daemoncore.wire.run_pb2 import RunEnded
-from gridmanager.batch.adapter import RejectedError, Report, State, Task
+from gridmanager.batch.adapter import RejectedError, Report, SiteError, State, Task
 from gridmanager.batch.kinds import Access, open_adapter
 from gridmanager.jobs.sandbox import Sandbox, needs_sandbox
 from gridmanager.jobs.site import JobError, failed
@@ -30,7 +29,7 @@ _STATUSES = {
 
 class Slurm:
     def __init__(self, folder: Path, patience_seconds: float) -> None:
-        self._sandboxes = folder / "sandboxes"
+        self._folder, self._sandboxes = folder, folder / "sandboxes"
         self._adapter = open_adapter("slurm", Access(folder / "tasks", patience_seconds))
 
     async def poll(self, tags: Collection[str]) -> dict[str, GridProgress]:
@@ -42,6 +41,7 @@ class Slurm:
         return {}
 
     async def submit(self, tag: str, job: ClassAd) -> str:
+        await asyncio.to_thread(_make_private, self._folder)
         sandbox = Sandbox(self._sandboxes / tag, job) if needs_sandbox(job) else None
         task = await asyncio.to_thread(_prepared, tag, job, sandbox)
         try:
@@ -66,7 +66,7 @@ class Slurm:
     async def forget(self, tags: Collection[str]) -> None:
         await self._adapter.forget(tags)
         for tag in tags:
-            await asyncio.to_thread(shutil.rmtree, self._sandboxes / tag, ignore_errors=True)
+            await asyncio.to_thread(remove_sandbox, str(self._sandboxes / tag))
 
     async def _progress(self, tag: str, report: Report) -> GridProgress:
         progress = GridProgress(id=_id(report.id), status=_STATUSES[report.state])
@@ -83,12 +83,25 @@ class Slurm:
             why = f"{report.reason or 'it gives no reason'}. {words}".rstrip(". ")
             ended.CopyFrom(failed(f"Slurm ended the job: {why}. Release it to run it again."))
         if report.state is State.ENDED and report.started_at and report.ends_at:
-            ended.usage.wall_seconds = min(report.ends_at, time.time()) - report.started_at
+            # With 0, the schedd would count the time until it hears of the end.
+            ended.usage.wall_seconds = max(report.ends_at - report.started_at, 0.001)
         return progress
 
 
 def _id(slurm_id: str) -> str:
     return slurm_id and wire_text(f"batch slurm {slurm_id}")
+
+
+def _make_private(folder: Path) -> None:
+    """It may lie where all users write. Whoever owns it can change the scripts in it."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if folder.lstat().st_uid != os.geteuid():
+        raise SiteError(
+            f"{folder} belongs to another account. Have it removed, or change "
+            "GRIDMANAGER_BATCH_FOLDER."
+        )
+    if folder.stat().st_mode & 0o077:
+        folder.chmod(0o700)
 
 
 def _prepared(tag: str, job: ClassAd, sandbox: Sandbox | None) -> Task:
@@ -99,8 +112,10 @@ def _prepared(tag: str, job: ClassAd, sandbox: Sandbox | None) -> Task:
     except (QuotingError, ValueError) as error:
         raise JobError(f"The job's arguments or environment can't be read: {error}") from None
     folder = Path(typed.text(job, "Iwd", "/"))
-    if not folder.is_dir():
-        raise JobError(f"The job's folder {folder} is not there.", HoldCode.IWD_ERROR)
+    if not os.path.isdir(folder):
+        raise JobError(
+            f"The job's folder {folder} is not there, or can't be reached.", HoldCode.IWD_ERROR
+        )
     program = folder / typed.text(job, "Cmd")
     stdin, stdout, stderr = (
         folder / (typed.text(job, name) or os.devnull) for name in ("In", "Out", "Err")

@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+import time
 
 import pytest
 from live_pool import soon
@@ -61,6 +62,7 @@ def test_what_slurm_will_never_take_is_rejected_and_absent(site, wish):
 
 @pytest.mark.parametrize("purged", [False, True])
 def test_ends_are_told_apart(site, slurm, tmp_path, purged):
+    began = time.time() - 2  # Slurm counts whole seconds.
     finished = [site.shell("exit 137"), site.shell("kill -KILL $$")]
     script = "trap 'exit 0' TERM; echo >>up; sleep 300 & wait"
     removed, lost = (site.shell(script, folder=tmp_path) for _ in range(2))
@@ -73,6 +75,7 @@ def test_ends_are_told_apart(site, slurm, tmp_path, purged):
     if purged:
         soon(lambda: not slurm.jobs("--states=all"))
     assert [site.end(tag) for tag in finished] == [(137, None, ""), (None, 9, "")]
+    assert began <= site.report(finished[0]).started_at <= site.report(finished[0]).ends_at
     assert site.end(removed) == (None, None, "cancelled at the site (CANCELLED)")
     assert site.end(waiting)[:2] == site.end(lost)[:2] == (None, None)
     assert "node fail" in site.end(lost)[2]

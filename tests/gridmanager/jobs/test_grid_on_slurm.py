@@ -1,10 +1,11 @@
 """Grid jobs on a real Slurm."""
 
 import os
+import time
 
 import pytest
 from live_pool import soon
-from pool_harness import HELD, RUNNING, until
+from pool_harness import HELD, RUNNING, is_alive, until
 
 GRID = "universe = grid\ngrid_resource = batch slurm\n"
 
@@ -106,8 +107,9 @@ def test_a_hold_or_a_removal_here_ends_the_job_there(home, slurm):
         ("sbatch", "echo 'the controller is busy' >&2; exit 1"),
         ("sbatch", '$REAL "$@" >/dev/null; exit 1'),
         ("sbatch", 'rm "$0.fault"; kill -9 $(cat "$0.pid"); $REAL "$@"; exit'),
+        ("sbatch", '$REAL "$@" >/dev/null; exec sleep 300'),
     ],
-    ids=["nonsense", "failure", "no-answer", "crash"],
+    ids=["nonsense", "failure", "no-answer", "crash", "hang"],
 )
 def test_after_a_bad_command_the_job_runs_once(home, slurm, request, name, fault):
     starts, trap = f"starts.{request.node.callspec.id}", home.shims / f"{name}.fault"
@@ -125,12 +127,53 @@ def test_after_a_bad_command_the_job_runs_once(home, slurm, request, name, fault
     assert home.lines(starts) == ["ran"]
 
 
+def test_a_squeue_that_hangs_is_ended_and_the_job_goes_on(home, slurm):
+    job = home.submit("echo ran >>$WORK/starts.poll; wait_for awake", GRID)
+    job.reaches(RUNNING)
+    (home.shims / "squeue.fault").write_text('echo $$ >>"$0.pids"; exec sleep 300')
+    ad = until(job.ad, lambda ad: "GridResourceUnavailableTime" in ad)
+    (home.shims / "squeue.fault").unlink()
+    assert ad["JobStatus"] == RUNNING and "did not end within 5 s" in ad["GridResourceError"]
+    assert not is_alive((home.shims / "squeue.pids").read_text().split()[0])
+    home.write("awake")
+    job.succeeds()
+    assert (home.lines("starts.poll"), len(job.logged(25))) == (["ran"], len(job.logged(26)))
+
+
+def test_gpus_are_asked_of_slurm(home, slurm):
+    (home.shims / "sbatch.fault").write_text('echo "$@" >"$0.words"')
+    ad = home.submit("true", f"{GRID}request_gpus = 2").reaches(HELD)  # This one has none.
+    (home.shims / "sbatch.fault").unlink()
+    assert "--gres=gpu:2" in (home.shims / "sbatch.words").read_text().split()
+    assert "gres" in ad["HoldReason"].lower()
+
+
+def test_a_new_batch_folder_is_for_new_jobs_and_is_private(home, slurm, tmp_path):
+    lines = f"{GRID}should_transfer_files = YES\n"
+    old = home.submit("wait_for moved", lines)
+    old.reaches(RUNNING)
+    home.reconfig(f"GRIDMANAGER_BATCH_FOLDER = {tmp_path}/shared")
+    try:
+        soon(lambda: "Read the configuration again" in home.log("GridjobsLog"))
+        home.submit("pwd", f"{lines}output = where").succeeds()
+        home.write("moved")
+        old.succeeds()
+    finally:
+        home.reconfig("")
+    [own] = (tmp_path / "shared").iterdir()
+    assert home.read("where").startswith(f"{own}/") and own.stat().st_mode & 0o777 == 0o700
+    soon(lambda: not list(own.rglob("job-*")))
+
+
 def test_a_job_that_ends_while_the_pool_is_down_counts(home, slurm):
+    began = time.time()
     job = home.submit("echo ran >>$WORK/starts; wait_for go; echo done", f"{GRID}output = late")
     job.reaches(RUNNING)
     home.stop()
     home.write("go")
     soon(lambda: not slurm.jobs())
+    seconds = time.time() - began
+    soon(lambda: time.time() > began + seconds + 2)  # More than the rounding of Slurm's times.
     home.start()
-    job.succeeds()
+    assert job.succeeds()["RemoteWallClockTime"] <= seconds + 1.5
     assert (home.lines("starts"), home.read("late")) == (["ran"], "done\n")
