@@ -12,7 +12,7 @@ from collector.orders import OrderRelay
 from collector.queries import answers
 from collector.registry import Registry
 from collector.settings import Settings
-from daemoncore.errors import PoolError
+from daemoncore.errors import DeniedError, PoolError
 from daemoncore.identity.caller import Caller, Level
 from daemoncore.wire.collector_pb2 import (
     AdChange,
@@ -46,6 +46,8 @@ class CollectorService:
 
     @rpc(Level.READ)
     async def find(self, caller: Caller, request: AdQuery) -> AsyncIterator[Answer]:
+        if caller.pool and request.kind != AdKind.SLOT_AD:  # Requests show what is in the queues.
+            raise DeniedError("another pool's schedd may read only the slots' ads.")
         under_way = self._queries.setdefault((caller.name, caller.machine), set())
         if len(under_way) >= MAX_QUERIES_PER_CALLER:
             raise PoolError(

@@ -59,7 +59,8 @@ class Abroad(ForeignPools):
                     match = _checker(pool.papers.ticket_public_key)(ticket)
                 except DeniedError:
                     raise DeniedError(f"the ticket is not signed by {pool.address}.") from None
-                pool.negotiators.add(match.negotiator)
+                for entry in (each for each in self if each.id == pool.id):  # This may be down.
+                    entry.negotiators.add(match.negotiator)
                 match.negotiator_machine, match.negotiator_address = pool.known_as()
                 match.origin.CopyFrom(Origin(negotiator=pool.id))
                 return match

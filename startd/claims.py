@@ -238,10 +238,13 @@ def guest_attributes(origin: Origin) -> dict[str, object]:
 
 def as_matched(slot: ClassAd, match: Match) -> ClassAd:
     """The slot's ad as the match's claim would have it."""
-    if not match.attributes:
+    if not (match.attributes or match.origin.negotiator):
         return slot
     ad = slot.copy()
-    ad.update(_match_attributes(slot, match))
+    if match.attributes:
+        ad.update(_match_attributes(slot, match))
+    if match.origin.negotiator:
+        ad[MATCH_POOL_ID] = match.origin.negotiator
     return ad
 
 

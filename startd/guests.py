@@ -1,6 +1,6 @@
 """Claims that have to do with another pool: its negotiator matched them, or its schedd has them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from daemoncore.clients.collector_link import CollectorLink
@@ -9,6 +9,7 @@ from daemoncore.errors import DeniedError
 from daemoncore.identity.passes import pool_id
 from daemoncore.identity.tickets import TicketChecker
 from daemoncore.wire.collector_pb2 import Match, Origin, Ticket, Word
+from daemoncore.wire.lifeline_pb2 import Ally
 from startd.machine import only_account
 
 if TYPE_CHECKING:
@@ -58,14 +59,17 @@ class Guests:
     def is_welcome(self, origin: Origin) -> bool:
         """A claim rests on the trust in the pool that matched it, or else in the schedd's."""
         sponsor = origin.negotiator or origin.schedd
-        return not (sponsor and self._daemon.login.proof_key) or sponsor in self._allies()
+        return not (sponsor and self._daemon.login.proof_key) or self._ally(sponsor) is not None
 
     def is_still_lent(self, origin: Origin) -> bool:
         """Whether the claim may take another job."""
         abroad = self._abroad
         if origin.negotiator:
             return abroad is not None and abroad.lends_to(origin.negotiator)
-        return self.is_welcome(origin)
+        if not (origin.schedd and self._daemon.login.proof_key):
+            return True
+        ally = self._ally(origin.schedd)
+        return ally is not None and "flock" in ally.rights  # A new invite may have taken it away.
 
     def _may_lend(self) -> bool:
         config, login = self._daemon.config, self._daemon.login
@@ -74,5 +78,6 @@ class Guests:
         is_for_startds = "." in config.defining_name("COLLECTOR_HOST")
         return is_for_startds or len(config.words("COLLECTOR_HOST")) > 1
 
-    def _allies(self) -> Iterator[str]:
-        return (pool_id(ally.papers.authority_pem) for ally in self._daemon.login.allies)
+    def _ally(self, pool: str) -> Ally | None:
+        allies = self._daemon.login.allies
+        return next((each for each in allies if pool_id(each.papers.authority_pem) == pool), None)

@@ -13,7 +13,7 @@ from daemoncore.identity.papers import ally_with, guest_token
 from daemoncore.identity.passes import peer_id, pool_id, token_for
 from daemoncore.network import nearest_address
 from daemoncore.wire import claims_pb2
-from daemoncore.wire.channel import Endpoint
+from daemoncore.wire.channel import LOCAL_SCHEME, Endpoint
 from daemoncore.wire.claims_pb2 import FromStartd, FromStartdBatch, ToStartd
 from daemoncore.wire.collector_pb2 import Word
 from daemoncore.wire.link import Link, dial
@@ -96,6 +96,9 @@ class Schedds(Listener):
             self.redial(schedd)
 
     def _on_call(self, word: Word, through: str) -> None:
+        address = nearest_address(self._daemon.config, word.call_back)
+        if (through or word.sender_authority_pem) and address.startswith(LOCAL_SCHEME):
+            return  # A local socket is dialled without TLS, so nothing would prove who is there.
         line = self._lines.get(word.sender)
         if line is None:
             self._lines[word.sender] = line = _Line(

@@ -52,7 +52,8 @@ _FEATURES = {
         CurJobPool = "$$(NegotiatorMatchExprNegotiatorName:unknown)"
         SUBMIT_ATTRS = $(SUBMIT_ATTRS) CurJobPool
         STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) CurJobPool
-        MatchIsLocal = (MY.NegotiatorMatchExprNegotiatorName =?= $(NegotiatorName))
+        MatchedBy = (MY.NegotiatorMatchExprNegotiatorName ?: MY.MatchPoolId ?: $(NegotiatorName))
+        MatchIsLocal = ($(MatchedBy) =?= $(NegotiatorName))
         JobIsGuest = (MY.IsGuest =?= true)
         START = ($(START)) && ($(MatchIsLocal) || ($(GUEST_START:true)))
         RANK = (($(RANK)) ?: 0) + ifThenElse($(MatchIsLocal), $(LOCAL_RANK:1000000), 0)

@@ -144,7 +144,12 @@ class Line:
 
     def _receive(self, item: FromCollector) -> None:
         self._quiet_ticks, self._daemons = 0, item.daemons or self._daemons
-        self._heads.restore(item)
+        try:
+            self._heads.restore(item)
+        except KeyError:  # Another pool's collector must not be able to crash this daemon.
+            self._complaints.warning("The collector at %s has sent a malformed ad.", self.address)
+            self._link.close()
+            return
         match item.WhichOneof("kind"):
             case "change" if self._watches_due <= 1:  # Or it belongs to an earlier watch.
                 self._owner.on_item(self, item)

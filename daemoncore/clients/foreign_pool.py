@@ -44,8 +44,10 @@ class ForeignPool:
         self.address, self.link = address, CollectorLink(daemon, listener, watch)
         self.papers: Papers | None = None  # While it is trusted.
         self.id = ""
-        self.is_home = self.was_dialled = False
+        self.is_home = False
         self.negotiators: set[str] = set()
+        self.collector: tuple[bytes, str] | None = None  # Its CA and machine, while it answers.
+        self.twins: Callable[[ForeignPool], list[ForeignPool]] = lambda pool: [pool]
         self._daemon, self._on_known = daemon, on_known
         self._found: _Found | None = None
         self._trouble = ""
@@ -67,7 +69,7 @@ class ForeignPool:
         return Way(Endpoint(self.address, "collector", pem, machine_id=machine), token)
 
     def close(self) -> None:
-        self.papers = self._found = None
+        self.papers = self._found = self.collector = None
         self.link.report_to([])
 
     def review_trust(self) -> None:
@@ -105,18 +107,32 @@ class ForeignPool:
             else:
                 found = await asyncio.to_thread(_by_login, login, self.address, self._is_here())
         except PoolError as error:
-            if str(error) != self._trouble:
-                _log.warning("Not reporting to %s: %s", self.address, error)
-            self._trouble, self.was_dialled = str(error), True
+            self.collector = None
+            self._note_trouble(str(error))
             return None
-        self._trouble, self.was_dialled, pem = "", True, found.papers.authority_pem
+        pem = found.papers.authority_pem
         if pem == login.authority_pem:
             self.is_home = True
             self.close()
         elif not login.proof_key or ally_with(self._daemon.login, pem):  # Even after the wait.
             self._found, self.papers, self.id = found, found.papers, pool_id(pem)
+            self.collector = pem, found.machine_id
         self._on_known()
+        # A collector takes one stream from each daemon, so two would drive each other off.
+        first, *later = self.twins(self)
+        if first is not self:
+            self._note_trouble(f"it is the same collector as {first.address}.")
+            return None
+        for twin in later:
+            twin.link.report_to([])
+            twin.review_trust()
+        self._trouble = ""
         return self.way()
+
+    def _note_trouble(self, trouble: str) -> None:
+        if trouble != self._trouble:
+            _log.warning("Not reporting to %s: %s", self.address, trouble)
+        self._trouble = trouble
 
     def _is_here(self) -> bool:
         host, config = split_address(self.address)[0].lower(), self._daemon.config

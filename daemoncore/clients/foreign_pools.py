@@ -1,5 +1,6 @@
 """The other pools that a daemon reports to, and the way of its word to them."""
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 
 from daemoncore.clients.foreign_pool import ForeignPool
@@ -21,6 +22,7 @@ class ForeignPools:
             if pool := before.pop(address, None):
                 pool.review_trust()
             self.by_address[address] = pool or self._open_pool(address)
+            self.by_address[address].twins = self._twins
         for pool in before.values():
             pool.close()
 
@@ -31,6 +33,13 @@ class ForeignPools:
         """A call goes everywhere, since nothing says where a daemon reports. Answers stay home."""
         is_call = word.HasField("call_back")
         pools = [pool for pool in self if is_call or word.recipient in pool.negotiators]
+        if len(pools) > 1 and not is_call:  # By it, the negotiator knows the copies for one.
+            word.id = random.getrandbits(64) | 1
         for pool in pools:
             pool.link.tell(word)
         return bool(pools) and not is_call
+
+    def _twins(self, pool: ForeignPool) -> list[ForeignPool]:
+        """The entries that lead to the same collector, in the list's order."""
+        same = [each for each in self if pool.collector and each.collector == pool.collector]
+        return same or [pool]

@@ -28,6 +28,7 @@ class KeptHeads:
         self._heads: dict[int, bytes] = {}
 
     def restore(self, item: FromCollector) -> None:
+        """Raises KeyError for a head that was never sent."""
         if number := item.head_number:
             head = self._heads[number] = item.head or self._heads[number]
             item.change.attributes = head + item.change.attributes

@@ -210,6 +210,7 @@ class Swaps:
             dispatcher.release(Claim(answer.grant.claim_id, swap.startd))
             self._fail(swap, f"the slot's ad is malformed: {error}", now, is_in_touch=False)
             return
+        claim.pool = swap.seats[0].claim.pool
         self._remove(swap)
         is_ready = job.is_queued and job.state is JobState.IDLE and not (job.run or job.undelivered)
         if claim.slot is not None and is_ready and dispatcher.may_start:

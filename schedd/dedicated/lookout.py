@@ -11,6 +11,8 @@ from daemoncore.clients.collector import CollectorClient
 from daemoncore.clients.connection import Connection, make_query
 from daemoncore.clients.session import Session
 from daemoncore.errors import PoolError
+from daemoncore.identity.passes import pool_id
+from daemoncore.requests import MATCH_POOL_ID, POOL_ID
 from daemoncore.throttle import throttled_log
 from daemoncore.wire.channel import Endpoint
 from daemoncore.wire.collector_pb2 import SLOT_AD
@@ -75,9 +77,14 @@ def _abroad(lead: Lead, constraint: str) -> list[ClassAd]:
     endpoint = Endpoint(lead.address, "collector", lead.authority_pem, machine_id=lead.machine_id)
     connection = Connection(endpoint, lambda: lead.token)
     try:
-        return CollectorClient(connection).some_slots(constraint, (), 0, _ABROAD_SECONDS)
+        ads = CollectorClient(connection).some_slots(constraint, (), 0, _ABROAD_SECONDS)
     except (PoolError, ClassAdException) as error:
         _log.warning("Planning without the machines of %s: %s", lead.address, error)
         return []
     finally:
         connection.close()
+    matcher = pool_id(lead.authority_pem)
+    for ad in ads:
+        if typed.text(ad, POOL_ID) != matcher:  # It is only lent, so its terms for guests apply.
+            ad[MATCH_POOL_ID] = matcher
+    return ads

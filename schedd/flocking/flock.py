@@ -143,9 +143,18 @@ class Flock(ForeignPools):
                     match = Match.FromString(word.ticket.match)
                 except DecodeError:
                     return
-                if match.negotiator == word.sender and match.startd.startswith("startd@"):
+                is_sound = match.negotiator == word.sender and match.startd.startswith("startd@")
+                if is_sound and self._entry_for(match.request, pool) is pool:
                     self._ladder.on_ticket(address, match.request, now)
                     self._news.take_ticket(word.ticket, address)
+
+    def _entry_for(self, request: str, pool: ForeignPool) -> ForeignPool:
+        """A ticket comes through each of a pool's collectors, and must get only one answer."""
+        for each in self:
+            is_served = each.id == pool.id and self._news.has_negotiator(each.address)
+            if is_served and self._is_offered(request, each.address):
+                return each
+        return pool
 
     def _is_offered(self, request: str, pool: str) -> bool:
         return pool in self._ladder.offered_to(request) and self.by_address[pool].is_up

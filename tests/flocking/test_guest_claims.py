@@ -52,3 +52,17 @@ def test_a_guest_is_marked_for_good_and_its_match_adds_only_match_attributes(des
     desk.connect()
     desk.exit("1.0")
     assert "IsGuest" not in desk.startd.slots.by_name["slot1@b"].ad
+
+
+@pytest.mark.parametrize(
+    ("origin", "name", "is_taken"),
+    [(None, "optics", True), (None, "", True), (SUPER, "super", False), (SUPER, "", False)],
+)
+def test_the_template_keeps_out_guests_even_of_a_nameless_negotiator(
+    tmp_path, origin, name, is_taken
+):
+    desk = Desk(tmp_path, "GUEST_START = false\nuse FEATURE : SuperPool(optics, super.test)")
+    said = pack(ClassAd({"NegotiatorMatchExprNegotiatorName": name})) if name else b""
+    desk.submit()
+    desk.match("1.0", origin=origin, attributes=said)
+    assert bool(desk.begun) == is_taken

@@ -141,3 +141,23 @@ def test_the_example_runs():
     assert "WARNING" not in done.stderr
     places = [line for line in done.stdout.splitlines() if line.startswith("ran in")]
     assert places == ["ran in optics, matched by super"] * 3 + ["ran in theory, matched by theory"]
+
+
+def test_a_second_entry_for_one_collector_stands_by(start_pool):
+    away = start_pool(site("away"), static_slots(1), QUICK)
+    first, second = address(away), address(away).replace("127.0.0.1", "localhost")
+    home = start_pool(site("home"), NO_MACHINES, QUICK, f"FLOCK_TO = {first} {second}")
+    running = home.submit("wait_for go")
+    running.reaches(RUNNING)
+    waiting = home.submit("true")
+    until(lambda: f"at {second}, it is the same collector as {first}" in why_idle(waiting))
+
+    home.reconfig(f"FLOCK_TO = {second}")
+    home.write("go")
+    assert waiting.succeeds()["LastRemotePool"] == second
+
+
+def test_a_group_that_takes_no_guests_runs_its_own_parallel_jobs(start_pool):
+    closed = f"GUEST_START = false\nuse FEATURE : SuperPool(optics, {free_address()})"
+    optics = start_pool("NUM_CPUS = 2", closed, QUICK)
+    optics.submit("true", "universe = parallel\nmachine_count = 2").succeeds()

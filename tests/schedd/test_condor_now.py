@@ -42,6 +42,14 @@ def test_the_urgent_job_gets_the_slot_ahead_of_the_line(desk):
     assert desk.schedd.dispatcher.chooser is None
 
 
+def test_the_slot_is_still_known_to_be_in_another_pool(desk):
+    old, urgent = desk.running(), desk.idle()
+    desk.job(old).run.claim.pool = "away:9618"
+    assert desk.run_now(urgent, old) == ""
+    desk.leave(old)
+    assert desk.ad(urgent)["RemotePool"] == "away:9618"
+
+
 def test_a_job_that_finishes_first_has_finished(desk):
     old, urgent = desk.running(), desk.idle()
     desk.run_now(urgent, old)
