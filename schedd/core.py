@@ -7,6 +7,7 @@ from daemoncore import garbage
 from schedd.autoclusters import Autoclusters
 from schedd.backlog import Backlogs
 from schedd.choices.chooser import Choices
+from schedd.dependents import Dependents
 from schedd.dispatch import Dispatcher
 from schedd.door import Door
 from schedd.effects import Changes, Effects
@@ -70,6 +71,8 @@ class Core:
             effects, self.queue, self.runs, self.outbox, self.grid, self.verbs.release
         )
         self.watch = Watch(self.queue, self.runs, self.verbs)
+        self.dependents = Dependents(self.verbs)
+        self.queue.on_removed = self.dependents.note
 
         clusters = {cluster.id: cluster for cluster in stored.clusters}
         for number, proc in (entry.job_id for entry in stored.entries if entry.job_id):
@@ -124,6 +127,7 @@ class Core:
         self.verbs.resume(now)
         self.queue.line_up_arrivals()
         self.watch.work(now)
+        self.dependents.remove(now)
         if self.dispatcher.is_busy:
             self.dispatcher.give_up_overdue(now)
         if self.choices.swaps.by_job:

@@ -11,9 +11,16 @@ from condorfiles.events import Event, EventKind, format_event, usage_text
 from daemoncore.wire.run_pb2 import RunUsage
 from schedd.jobs import Job, Node
 
+Logs = tuple[bytes, bytes]  # The job's own, and its workflow's. Either may be empty.
 
-def log_of(job: Job) -> bytes:
-    log = typed.text(job.ad, "UserLog")
+
+def logs_of(job: Job) -> Logs | None:
+    own, workflows = log_of(job), log_of(job, "DAGManNodesLog")
+    return (own, b"" if workflows == own else workflows) if own or workflows else None
+
+
+def log_of(job: Job, attribute_name: str = "UserLog") -> bytes:
+    log = typed.text(job.ad, attribute_name)
     if not log or log == os.devnull:
         return b""
     return os.path.join(typed.text(job.ad, "Iwd", "/"), log).encode(errors="surrogateescape")

@@ -6,7 +6,7 @@ from math import inf
 from condorfiles.events import Event
 from daemoncore.wire.shadows_pb2 import Delivery, Outputs, ToShadow
 from schedd.effects import Effects, Entry
-from schedd.job_events import log_of, logged_attributes, text_of
+from schedd.job_events import Logs, logged_attributes, logs_of, text_of
 from schedd.jobs import Job
 from schedd.settings import CentralLog
 
@@ -42,12 +42,12 @@ class Outbox:
         return [entry for entries in self._entries.values() for entry in entries.values()]
 
     def wants_events(self, job: Job) -> bool:
-        return bool(self.central_log.path or log_of(job))
+        return bool(self.central_log.path or logs_of(job))
 
     def log(self, job: Job, events: list[Event]) -> None:
         """Events that nothing waits for."""
-        if log := log_of(job):
-            self._post(self._make(job.cluster.owner, log, _own_text(job, events)))
+        if logs := logs_of(job):
+            self._post(self._make(job.cluster.owner, logs, _own_text(job, events)))
         self._log_centrally(job, events, is_result=(job.cluster.id, job.proc) in self._parked)
 
     def log_many(self, owner: str, events: Iterable[tuple[Job, list[Event]]]) -> None:
@@ -56,35 +56,35 @@ class Outbox:
 
     def result(self, job: Job, events: list[Event], outputs: Outputs | None = None) -> None:
         """The job's status does not change for others to see until this is written."""
-        log = log_of(job) if events else b""
-        if log or outputs:
-            text = _own_text(job, events) if log else ""
-            self._post(self._make(job.cluster.owner, log, text, outputs), job)
+        logs = logs_of(job) if events else None
+        if logs or outputs:
+            text = _own_text(job, events) if logs else ""
+            self._post(self._make(job.cluster.owner, logs, text, outputs), job)
         self._log_centrally(job, events, is_result=True)
 
     def discard(self, owner: str, outputs: Outputs) -> None:
         """Has what a run may have staged deleted, whoever crashes meanwhile."""
-        entry = self._make(owner, b"", "")
+        entry = self._make(owner, None, "")
         entry.delivery.discard.CopyFrom(outputs)
         self._post(entry)
 
     def entries_for(self, owner: str, events: Iterable[tuple[Job, list[Event]]]) -> list[Entry]:
         """Few entries for the events of many new jobs. They are not posted yet."""
         central = self.central_log
-        texts: dict[tuple[str, bytes], list[str]] = {}
+        texts: dict[tuple[str, Logs], list[str]] = {}
         for job, own in events:
-            if log := log_of(job):
-                texts.setdefault((owner, log), []).append(_own_text(job, own))
+            if logs := logs_of(job):
+                texts.setdefault((owner, logs), []).append(_own_text(job, own))
             if central.path:
                 text = text_of(job, own, central.attributes)
-                texts.setdefault((POOL, central.path), []).append(text)
+                texts.setdefault((POOL, (central.path, b"")), []).append(text)
         entries = []
-        for (whose, log), parts in texts.items():
+        for (whose, logs), parts in texts.items():
             # EVENT_LOG is rotated only between entries.
             most = min(_BYTES_PER_ENTRY, central.most_bytes / 4 if whose == POOL else inf)
             step = max(1, int(most / len(parts[0])))
             for start in range(0, len(parts), step):
-                entries.append(self._make(whose, log, "".join(parts[start : start + step])))
+                entries.append(self._make(whose, logs, "".join(parts[start : start + step])))
         return entries
 
     def add(self, entry: Entry) -> None:
@@ -123,12 +123,18 @@ class Outbox:
     def _log_centrally(self, job: Job, events: list[Event], *, is_result: bool) -> None:
         if self.central_log.path and events:
             text = text_of(job, events, self.central_log.attributes)
-            self._post(self._make(POOL, self.central_log.path, text), job if is_result else None)
+            entry = self._make(POOL, (self.central_log.path, b""), text)
+            self._post(entry, job if is_result else None)
 
-    def _make(self, owner: str, log: bytes, events: str, outputs: Outputs | None = None) -> Entry:
+    def _make(
+        self, owner: str, logs: Logs | None, events: str, outputs: Outputs | None = None
+    ) -> Entry:
         self.last_id += 1
         text = events.encode(errors="surrogateescape")
-        return Entry(owner, Delivery(id=self.last_id, log=log, events=text, outputs=outputs))
+        delivery = Delivery(id=self.last_id, events=text, outputs=outputs)
+        if logs:
+            delivery.log, delivery.workflow_log = logs
+        return Entry(owner, delivery)
 
     def _post(self, entry: Entry, result_of: Job | None = None) -> None:
         if result_of:

@@ -49,6 +49,7 @@ class Pump:
         if self._overdue:
             self._overdue.cancel()
             self._overdue = None
+        self._core.dependents.remove(time.time())
         try:
             if self._effects.changes:
                 self._store.commit(self._effects.changes)

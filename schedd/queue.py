@@ -48,6 +48,7 @@ class JobQueue:
         self.watched_names: frozenset[str] = frozenset()
         self.watches_all = False
         self.on_retired: Callable[[Job], None] = lambda job: None
+        self.on_removed: Callable[[Job], None] = lambda job: None  # And again as it leaves.
         self._noted: dict[object, set[Job]] = {}
 
     def get(self, cluster: int, proc: int) -> Job | None:
@@ -110,6 +111,8 @@ class JobQueue:
         if state not in TRANSITIONS[job.state]:
             raise AssertionError(f"job {job} can't go from {job.state} to {state}")
         job.state = state
+        if state is JobState.REMOVED:
+            self.on_removed(job)
         self.settle(job, now)
 
     def settle(self, job: Job, now: float) -> None:
@@ -180,6 +183,8 @@ class JobQueue:
         self.stirred |= self.cramped
         self.cramped.clear()
         self.on_retired(job)
+        if job.state is JobState.REMOVED:
+            self.on_removed(job)
         if is_spooled(job.ad) or Keeping.of(job.ad):
             self._effects.actions.append(EmptySpool(str(job), job.cluster.owner))
         self._drop_if_empty(job.cluster)

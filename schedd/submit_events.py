@@ -9,7 +9,8 @@ from schedd.outbox import Outbox
 
 # All that a submit event and its place are made of, but for the job's id.
 _READ = frozenset(
-    {"iwd", "jobadinformationattrs", "submiteventnotes", "submiteventusernotes", "userlog"}
+    {"iwd", "jobadinformationattrs", "submiteventnotes", "submiteventusernotes"}
+    | {"userlog", "dagmannodeslog"}
 )
 _LONGEST_TEXT = 500  # A stretch's events go into one message.
 

@@ -24,36 +24,52 @@ _log = logging.getLogger(__name__)
 
 
 class _Batch:
-    """Deliveries for one log. `run` blocks, and can be called again after an OSError."""
+    """Deliveries for one log, and for their workflows' logs.
+
+    `run` blocks, and can be called again after an OSError.
+    """
 
     def __init__(self, deliveries: list[Delivery], *, sync_outputs: bool, sync_log: bool) -> None:
         self.answers = [Delivered(id=delivery.id) for delivery in deliveries]
         self._deliveries = deliveries
         self._sync_outputs, self._sync_log = sync_outputs, sync_log
-        self._outputs_done = False
-        self._append: Append | None = None
+        self._appends: dict[bytes, Append] | None = None  # Those that are left, in order.
+
+    @property
+    def current_log(self) -> bytes:
+        return next(iter(self._appends or ()), b"")
 
     def run(self) -> None:
-        if not self._outputs_done:
+        if self._appends is None:
             self._place_outputs()
-            self._outputs_done = True
-            logged = [delivery for delivery, _ in self._logged()]
-            if logged:
-                doubtful = b"".join(each.events for each in logged if each.repeated)
-                new = b"".join(each.events for each in logged if not each.repeated)
-                self._append = Append(logged[0].log, doubtful, new, sync=self._sync_log)
-        if self._append:
-            self._append.run()
+            logs = [self._deliveries[0].log, *(each.workflow_log for each in self._deliveries)]
+            self._appends = {
+                log: self._append(log) for log in dict.fromkeys(logs) if self._logged(log)
+            }
+        while log := self.current_log:
+            self._appends[log].run()
+            del self._appends[log]
 
-    def give_up(self, reason: str) -> None:
-        for _, answer in self._logged():
+    def give_up_log(self, reason: str) -> bool:
+        """Returns whether another is left: a workflow must hear of a job whose own log fails."""
+        for _, answer in self._logged(self.current_log or self._deliveries[0].log):
             answer.log_failed = wire_text(reason)
+        if self._appends:
+            del self._appends[self.current_log]
+        return bool(self._appends)
 
-    def _logged(self) -> list[tuple[Delivery, Delivered]]:
+    def _append(self, log: bytes) -> Append:
+        logged = [delivery for delivery, _ in self._logged(log)]
+        doubtful = b"".join(each.events for each in logged if each.repeated)
+        new = b"".join(each.events for each in logged if not each.repeated)
+        return Append(log, doubtful, new, sync=self._sync_log)
+
+    def _logged(self, log: bytes) -> list[tuple[Delivery, Delivered]]:
         return [
             (delivery, answer)
             for delivery, answer in zip(self._deliveries, self.answers, strict=True)
-            if delivery.log and delivery.events and not answer.HasField("outputs_failed")
+            if log and log in (delivery.log, delivery.workflow_log) and delivery.events
+            if not answer.HasField("outputs_failed")
         ]
 
     def _place_outputs(self) -> None:
@@ -79,7 +95,7 @@ class Deliveries:
         self._queues: dict[bytes | int, list[Delivery]] = {}
 
     def add(self, delivery: Delivery) -> None:
-        name = delivery.log or delivery.id
+        name = delivery.log or delivery.workflow_log or delivery.id
         if name not in self._queues:
             self._queues[name] = []
             self._daemon.spawn(self._drain(name))
@@ -98,21 +114,25 @@ class Deliveries:
                 sync_outputs=config.flag("CONDOR_FSYNC"),
                 sync_log=config.flag("ENABLE_USERLOG_FSYNC"),
             )
-            await self._persist(batch, os.fsdecode(queue[0].log))
+            await self._persist(batch)
             for answer in batch.answers:
                 self._send(FromShadow(delivered=answer))
         del self._queues[name]
 
-    async def _persist(self, batch: _Batch, path: str) -> None:
+    async def _persist(self, batch: _Batch) -> None:
         backoff, complained = Backoff(0.1, 5.0), False
         while True:
             try:
-                return await self._threads.run(batch.run)
+                await self._threads.run(batch.run)
+                return
             except (OSError, ValueError) as error:
+                path = os.fsdecode(batch.current_log)
                 problem = Problem.of(path, error)
             reason = f"Can't write the event log '{path}': {problem.text}."
             if problem.errno not in PASSING_ERRORS:
-                return batch.give_up(reason)
+                if batch.give_up_log(reason):
+                    continue
+                return
             if not complained:
                 _log.warning("%s Trying again until it works.", reason)
                 complained = True

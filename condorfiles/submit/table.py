@@ -65,7 +65,7 @@ SECTIONS: dict[str, tuple[Command, ...]] = {
                 "A line to add to the submit event."),
         Command("submit_event_user_notes", TEXT, "SubmitEventUserNotes", WORKS,
                 "A second line for the submit event."),
-        Command("dagman_log", PATH, "", IGNORED, "A second event log, for a workflow.",
+        Command("dagman_log", PATH, "", WORKS, "A second event log, for a workflow.",
                 aliases=("DAGManNodesLog",)),
         Command("log_xml", FLAG, "UserLogUseXML", IGNORED,
                 "Write events as XML.", harmless=(False,)),
