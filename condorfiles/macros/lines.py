@@ -16,11 +16,11 @@ class Lines:
     For text that is not a file of its own, `source` is the one Place of all its lines.
     """
 
-    def __init__(self, text: str, source: str | Place) -> None:
+    def __init__(self, text: str, source: str | Place, first_line: int = 1) -> None:
         if "\0" in text:
             raise FileError(f"{source} is not a text file: it has zero bytes in it.")
         self._source = source
-        self._rows = enumerate(text.split("\n"), 1)
+        self._rows = enumerate(text.split("\n"), first_line)
 
     def __iter__(self) -> Self:
         return self

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from condorfiles.errors import Place
-from condorfiles.macros import Assignment, Directive, Expander, Lines, Macro, statements
+from condorfiles.macros import Assignment, Directive, Expander, Line, Lines, Macro, statements
 from condorfiles.submit.context import Context, Report, SubmitError
 from condorfiles.submit.nodes import NODE_MARK
 from condorfiles.submit.queueing import QUEUE, Queue, read_queue
@@ -45,7 +45,7 @@ class BatchReader:
             folder=context.folder,
         )
 
-    def read(self, lines: Lines, append: Iterable[str] = ()) -> None:
+    def read(self, lines: Lines, append: Iterable[str | Line] = ()) -> None:
         for statement in statements(lines, self._expander, self._context.warn):
             if isinstance(statement, Assignment):
                 self._assign(statement)
@@ -87,11 +87,11 @@ class BatchReader:
         self._spellings[key] = name
         self._assigned[key] = place
 
-    def _queue(self, arguments: str, statement: Directive, append: Iterable[str]) -> None:
+    def _queue(self, arguments: str, statement: Directive, append: Iterable[str | Line]) -> None:
         """The appended lines go on a copy, so that each queue statement gets them once."""
         own, self._macros = self._macros, dict(self._macros)
         for line in append:
-            self.read(Lines(line, Place("-append")))
+            self.read(added(line, "-append"))
         queue = read_queue(
             arguments, statement.place, statement.lines, self._expander, self._report
         )
@@ -104,6 +104,11 @@ class BatchReader:
             self._macros.setdefault("node", _NODE)
         self.batches.append(Batch(self._macros, self._spellings, queue))
         self._macros = own
+
+
+def added(line: str | Line, source: str) -> Lines:
+    """A line from outside the description. It may know its own place."""
+    return Lines(line, Place(source)) if isinstance(line, str) else Lines(*line)
 
 
 def _check_name(name: str, place: Place) -> None:
@@ -146,4 +151,5 @@ def _built_in_macros(context: Context, file_name: str, now: float) -> dict[str, 
         "condorversion": CONDOR_VERSION,
         "condorplatform": CONDOR_PLATFORM,
     }
-    return {key: Macro(text, literal=True) for key, text in values.items()}
+    values |= context.macros
+    return {key.lower(): Macro(text, literal=True) for key, text in values.items()}

@@ -32,6 +32,7 @@ class Context(NamedTuple):
     allow_crlf_script: bool = False
     toggle_unused: bool = False  # Do the opposite of WARN_ON_UNUSED_SUBMIT_FILE_MACROS.
     shapes: list[Shape] | None = None  # Gets the first few jobs that differ in their needs.
+    macros: Mapping[str, str] = {}  # More built-in ones, such as a DAG's JOB. Never expanded.
     some_slot_has: Callable[[str], bool] = lambda _attribute: False
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from condorfiles.errors import Place
-from condorfiles.macros import Lines
-from condorfiles.submit.batches import Batch, BatchReader
+from condorfiles.macros import Line, Lines
+from condorfiles.submit.batches import Batch, BatchReader, added
 from condorfiles.submit.clusters import Cluster, ClusterMaker
 from condorfiles.submit.context import Context, Report, SubmitError
 from condorfiles.submit.queueing import QUEUE
@@ -20,17 +20,18 @@ class Description(NamedTuple):
     text: str
     source: str  # What messages call it.
     file_name: str  # Empty if it is not from a file.
-    before: Sequence[str]  # Lines to read first.
-    append: Sequence[str]  # Lines to read just before each queue statement.
+    before: Sequence[str | Line]  # Lines to read first.
+    append: Sequence[str | Line]  # Lines to read just before each queue statement.
     queue: str | None  # What follows the word `queue`, for a text with no such statement.
+    first_line: int = 1  # Where the text begins in its source.
 
     @classmethod
     def from_file(
         cls,
         path: str | os.PathLike[str],
         *,
-        before: Sequence[str] = (),
-        append: Sequence[str] = (),
+        before: Sequence[str | Line] = (),
+        append: Sequence[str | Line] = (),
         queue: str | None = None,
     ) -> "Description":
         name = os.fspath(path)
@@ -42,8 +43,8 @@ class Description(NamedTuple):
         text: str,
         source: str,
         *,
-        before: Sequence[str] = (),
-        append: Sequence[str] = (),
+        before: Sequence[str | Line] = (),
+        append: Sequence[str | Line] = (),
         queue: str | None = None,
     ) -> "Description":
         return cls(text, source, "", before, append, queue)
@@ -72,13 +73,15 @@ class Description(NamedTuple):
         return generate()
 
     def _read(self, reader: BatchReader) -> None:
-        append = [line for line in self.append if not QUEUE.fullmatch(line.strip())]
-        queues = [line for line in self.append if line not in append]
+        queues = [
+            each for each in self.append if isinstance(each, str) and QUEUE.fullmatch(each.strip())
+        ]
+        append = [line for line in self.append if line not in queues]
         if self.queue is not None:
             queues.append(self.queue if QUEUE.fullmatch(self.queue) else f"queue {self.queue}")
         for line in self.before:
-            reader.read(Lines(line, Place("the command line")))
-        reader.read(Lines(self.text, self.source), append)
+            reader.read(added(line, "the command line"))
+        reader.read(Lines(self.text, self.source, self.first_line), append)
         if queues and reader.batches:
             raise SubmitError(
                 "the description has this queue statement, so the command line can't add one.",

@@ -136,9 +136,10 @@ class ScheddClient:
 
         self._connection.pour(_SUBMIT, all_parts(), Submitted)
 
-    def give_up(self, submission_id: str) -> None:
-        """If that submission has not been queued by now, it never will be."""
-        self._ask("/kuntur.Queue/Settle", Unanswered(submission_id=submission_id), Submitted)
+    def give_up(self, submission_id: str, clusters: Sequence[int] = ()) -> bool:
+        """Whether those clusters of it have been queued. If not by now, they never will be."""
+        request = Unanswered(submission_id=submission_id, clusters=clusters)
+        return bool(self._ask("/kuntur.Queue/Settle", request, Submitted).jobs)
 
     def ads(self, request: JobQuery, *, history: bool = False) -> Iterator[ClassAd]:
         return self._connection.ads(_path(history), request)

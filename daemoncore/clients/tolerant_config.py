@@ -1,10 +1,11 @@
-"""The config of a command that works on a running pool."""
+"""The config of a program that works on a running pool."""
+
+from collections.abc import Callable
 
 from condorfiles.config import Config, ConfigError, load_config
-from kuntur.cli.entry import warn
 
 
-def command_config(subsystem: str = "TOOL") -> Config:
+def tolerant_config(subsystem: str, warn: Callable[[str], None]) -> Config:
     """A broken edit must not lock the owner out of a pool that is running."""
     try:
         return load_config(subsystem)

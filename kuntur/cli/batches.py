@@ -15,6 +15,8 @@ BATCH_ATTRIBUTES = (
     "QDate",
     "TotalSubmitProcs",
     "JobMaterializeNextProcId",
+    "DAG_NodesTotal",
+    "DAG_NodesDone",
 )
 _HOLD_COLUMN = 6
 
@@ -28,13 +30,15 @@ class _Batch:
         self.statuses: list[int] = []
         self.cluster_sizes: dict[int, int] = {}
         self.unmade: dict[int, int] = {}  # Late jobs, by cluster.
+        self.nodes: tuple[int, int] | None = None  # Of its outermost DAG: those done, and all.
 
     def cells(self, whole_clusters: bool) -> list[str]:
         running = sum(map(self.statuses.count, ACTIVE))
         idle, held = self.statuses.count(JobStatus.IDLE), self.statuses.count(JobStatus.HELD)
         total = max(sum(self.cluster_sizes.values()), len(self.statuses))
         seen = total - sum(self.unmade.values()) if whole_clusters else len(self.statuses)
-        counts = (seen - running - idle - held, running, idle, held, total)
+        done, total = self.nodes or (seen - running - idle - held, total)
+        counts = (done, running, idle, held, total)
         return [
             self.owner,
             self.name + " ",
@@ -75,11 +79,17 @@ def batch_table(rows: Iterable[Row], whole_clusters: bool = True) -> Iterator[st
 
 def _batches(rows: Iterable[Row]) -> Iterable[_Batch]:
     batches: dict[tuple[str, str], _Batch] = {}
-    for cluster, proc, status, owner, name, submitted_at, size, made in rows:
+    for cluster, proc, status, owner, name, submitted_at, size, made, nodes, done in rows:
         key = known(owner), string(name) or f"ID: {cluster}"
         if (batch := batches.get(key)) is None:
             batch = _Batch(*key, amount(submitted_at), (cluster, proc))
             batches[key] = batch
+        if amount(nodes):
+            batch.nodes = batch.nodes or (int(amount(done)), int(nodes))
+            if status in ACTIVE:  # A manager at work is none of the jobs that a user waits for.
+                continue
+        if not batch.statuses:
+            batch.first = cluster, proc
         batch.last = cluster, proc
         batch.statuses.append(status)
         batch.cluster_sizes[cluster] = int(amount(size)) or proc + 1

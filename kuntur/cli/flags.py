@@ -78,6 +78,7 @@ class Usage(NamedTuple):
     flags: Sequence[Flag]
     example: str
     dashes: str = "-"  # How the help writes a flag.
+    any_case: bool = False
 
     def parse(self, arguments: Sequence[str]) -> CommandLine:
         line, rest = CommandLine([], []), list(reversed(arguments))
@@ -134,6 +135,7 @@ class Usage(NamedTuple):
 
     def _find(self, word: str) -> Flag:
         name = word.removeprefix("-").removeprefix("-")
+        name = name.lower() if self.any_case else name
         for flag in (*self.flags, _HELP):
             if flag.answers_to(name):
                 return flag

@@ -31,6 +31,7 @@ USAGE = Usage(
         Flag("ho|ld", "Held jobs, and why they are held", aliases=("held",)),
         Flag("r|unning", "Running jobs, and where they run"),
         Flag("id|le", "Idle jobs, and what they ask for"),
+        Flag("da|g", "A line for each job, with each DAG's nodes under it"),
         Flag("gr|id", "Grid jobs, and how they fare at their sites"),
         Flag("an|alyze", "Why jobs wait: the slots that each clause leaves, and what would match"),
         Flag("be|tter-analyze", "The same, with the requirements and the values that they read"),
@@ -46,7 +47,6 @@ USAGE = Usage(
         lacking("rev|erse-analyze", "which jobs a slot can run"),
         lacking("unm|atchable", "jobs that fit no slot"),
         lacking("autoc|luster", "a line for each autocluster; try condor_status -requests"),
-        lacking("da|g", "jobs under their DAG"),
         lacking("fac|tory", "job factories"),
         lacking("jobs|et", "job sets"),
         lacking("go|odput", "goodput statistics"),
@@ -101,7 +101,12 @@ class _Report(NamedTuple):
         return [*lines, "\n" if body else "", " \n".join(totals), "\n\n"]
 
     def _table(self, source: JobSource) -> tuple[list[str], Mapping[int, int]]:
-        fields = _fields(self.line)
+        fields, tree = _fields(self.line), None
+        if fields and self.line.has("dag"):
+            from kuntur.cli.dag_table import DagTree
+
+            tree = DagTree(fields)
+            fields = tree.fields
         names = list(BATCH_ATTRIBUTES) if fields is None else attributes_of(fields)
         if "JobStatus" not in names:
             names.append("JobStatus")
@@ -109,7 +114,7 @@ class _Report(NamedTuple):
         if fields is None:
             lines = batch_table(rows, _whole_clusters(self.request))
         else:
-            lines = table(fields, rows, self.width)
+            lines = table(fields, tree.arrange(rows, names) if tree else rows, self.width)
         return list(lines), Counter(row[status] for row in rows)
 
 
@@ -168,7 +173,7 @@ def _fields(line: CommandLine) -> list[Field] | None:
             return job_tables.running_fields(clock)
         case ["idle"]:
             return job_tables.idle_fields()
-        case [] if not (grouping or line.has("cputime") or line.has("currentrun")):
+        case [] if not (grouping or any(map(line.has, ("cputime", "currentrun", "dag")))):
             return None
     return job_tables.queue_fields(clock)
 
@@ -184,6 +189,10 @@ def _selection(line: CommandLine) -> Selection:
     in_universe = "JobUniverse == 9" if line.has("grid") else ""
     selection = selection_of(line.words, all_of([in_status, in_universe, *constraints(line)]))
     selection.owners.extend(map(owner_name, line.values("submitter")))
+    if line.has("dag"):
+        from kuntur.cli.dag_table import with_nodes
+
+        return with_nodes(selection)
     return selection
 
 

@@ -12,7 +12,7 @@ _SUBCOMMANDS = {
     "join": "Make this machine part of a shared pool",
     "token": "Create, list and revoke a shared pool's credentials",
     "trust": "Let two shared pools send each other jobs or lend machines, or end that",
-    "run": "Run a submit file or a command, and wait for the result",
+    "run": "Run a submit file, a DAG or a command, and wait for the result",
     "backup": "Copy a pool's state into one file",
     "restore": "Make a pool's folder from that file",
     "probe": "Show a running job's processes, usage and files",
@@ -26,7 +26,7 @@ Usage: kuntur COMMAND [OPTIONS]
 {}
 
 'kuntur COMMAND --help' says more. HTCondor's commands work on a running pool:
-  jobs     condor_submit, condor_q, condor_history, condor_wait
+  jobs     condor_submit, condor_submit_dag, condor_q, condor_history, condor_wait
            condor_rm, condor_hold, condor_release, condor_qedit, condor_prio
            condor_vacate_job, condor_suspend, condor_continue, condor_transfer_data
            condor_tail, condor_ssh_to_job, condor_now

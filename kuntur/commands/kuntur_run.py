@@ -1,4 +1,4 @@
-"""`kuntur run`: runs a submit file or a command, and waits for the result."""
+"""`kuntur run`: runs a submit file, a DAG or a command, and waits for the result."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from classad import typed
 from condorfiles.config import Config, load_config
@@ -19,12 +20,15 @@ from kuntur.cli.settings import command_config
 from kuntur.local_pool import temporary_pool
 from kuntur.run.batch import Batch
 from kuntur.run.summary import ATTRIBUTES, Fate, Result, result_of, summary
-from kuntur.run.waiting import progress_bar, remove_and_wait, wait
+from kuntur.run.waiting import progress_bar, progress_of, remove_and_wait, wait
 from kuntur.run.work import CommandWork, FileWork, Work
+
+if TYPE_CHECKING:
+    from kuntur.run.dag import DagWork
 
 USAGE = Usage(
     "kuntur run",
-    "[OPTIONS] FILE.sub\n       kuntur run [OPTIONS] -- COMMAND [ARGUMENT...]",
+    "[OPTIONS] FILE.sub | FILE.dag\n       kuntur run [OPTIONS] -- COMMAND [ARGUMENT...]",
     "Runs the jobs on the running pool, or else on a temporary one, and sums up how they ended.\n"
     "The exit status is 0 only if every job's was. Ctrl-C removes the jobs.\n"
     "A COMMAND runs in this folder and environment, with no input; its output is shown here.",
@@ -50,11 +54,18 @@ def run(arguments: list[str]) -> int:
         batch = Batch(config, session)
         settings = load_config("SUBMIT", root=config.root) if temporary else config
         context = Context(settings, Path.cwd(), os.environ, session.user, warn)
+        is_closed = temporary and not config.words("FLOCK_TO")
         try:
+            if not isinstance(work, Work):
+                work.prepare(settings, session.schedd())
+                batch.submit(work, context)
+                stuck = work.follow(batch, pool_may_change=not is_closed)
+                lines, status = work.summary(batch, stuck)
+                print("\n".join([*lines, *(_leave(batch, temporary) if stuck else [])]))
+                return status
             advice = PoolAdvice(lambda: session)
             batch.submit(work, advice.watching(context))
             advice.warn_of_misfits()
-            is_closed = temporary and not config.words("FLOCK_TO")
             results = _follow(batch, work, is_closed) if batch.size else []
         except (KeyboardInterrupt, BrokenPipeError):
             remove_and_wait(batch, "kuntur run was interrupted")
@@ -63,7 +74,7 @@ def run(arguments: list[str]) -> int:
         return _conclude(batch, work, results, temporary)
 
 
-def _work(line: CommandLine, words: list[str], stack: ExitStack) -> Work:
+def _work(line: CommandLine, words: list[str], stack: ExitStack) -> "Work | DagWork":
     requests = [
         f"request_{flag} = {value}" for flag in ("cpus", "memory") if (value := line.value(flag))
     ]
@@ -71,9 +82,13 @@ def _work(line: CommandLine, words: list[str], stack: ExitStack) -> Work:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="kuntur-output-"))
         return CommandWork(words, requests, Path(scratch))
     if words or len(line.words) != 1:
-        raise USAGE.error("give one submit file, or else -- and a command.")
+        raise USAGE.error("give one submit file or DAG, or else -- and a command.")
     if requests:
         raise USAGE.error("--cpus and --memory are for a command. A file has request_cpus.")
+    if line.words[0].lower().endswith(".dag"):
+        from kuntur.run.dag import DagWork
+
+        return DagWork(line.words[0])
     return FileWork(line.words[0])
 
 
@@ -95,9 +110,21 @@ def _follow(batch: Batch, work: Work, is_closed: bool) -> list[Result]:
         bar = None
         if isinstance(work, FileWork) and sys.stderr.isatty():
             bar = stack.enter_context(progress_bar(batch.size))
-        show = bar or (lambda _statuses: work.show_output())
-        stuck = wait(batch, show, pool_may_change=not is_closed)
+        stuck = wait(
+            batch,
+            lambda statuses: bar(*progress_of(statuses, batch.size)) if bar else work.show_output(),
+            pool_may_change=not is_closed,
+        )
     return [result_of(job, stuck) for job in batch.final_ads(ATTRIBUTES)]
+
+
+def _leave(batch: Batch, removes: bool) -> list[str]:
+    """Returns what to say of the unfinished jobs."""
+    if removes:
+        remove_and_wait(batch, "kuntur run has ended")
+        return []
+    ids = " ".join(map(str, batch.cluster_ids))
+    return [f"The unfinished jobs stay in the queue. To drop them: condor_rm {ids}"]
 
 
 def _conclude(batch: Batch, work: Work, results: list[Result], temporary: bool) -> int:
@@ -106,11 +133,7 @@ def _conclude(batch: Batch, work: Work, results: list[Result], temporary: bool) 
     if unmade := batch.size - len(results):
         lines.append(f"  {unmade} more were not made (max_materialize or max_idle).")
     if any(result.fate in (Fate.HELD, Fate.STUCK) for result in results):
-        if temporary or is_command:
-            remove_and_wait(batch, "kuntur run has ended")
-        else:
-            ids = " ".join(map(str, batch.cluster_ids))
-            lines.append(f"The unfinished jobs stay in the queue. To drop them: condor_rm {ids}")
+        lines += _leave(batch, temporary or is_command)
     # A command's own output is all that goes to standard output.
     print("\n".join(lines), file=sys.stderr if is_command else sys.stdout)
     if is_command and results[0].fate is Fate.FAILED:

@@ -2,12 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol, TypeVar
 
 from classad import ClassAd
 from condorfiles.config import Config
-from condorfiles.submit import Context
+from condorfiles.submit import Cluster, Context
 from daemoncore.clients.connection import make_query
 from daemoncore.clients.schedd import ScheddClient
 from daemoncore.clients.session import Session
@@ -16,12 +16,15 @@ from daemoncore.errors import NoPoolError, UnreachableError
 from daemoncore.wire.common_pb2 import JobId
 from daemoncore.wire.jobs import JobStatus
 from daemoncore.wire.queue_pb2 import ActRequest, JobQuery, Selection
-from kuntur.run.work import Work
 
 UNMADE = 0  # In place of a JobStatus.
 
 _SCHEDD_PATIENCE_SECONDS = 60
 _Result = TypeVar("_Result")
+
+
+class Work(Protocol):
+    def clusters(self, context: Context, new_cluster: Callable[[], int]) -> Iterator[Cluster]: ...
 
 
 class Batch:
@@ -59,6 +62,11 @@ class Batch:
         ads = self._ask(lambda schedd: [*schedd.ads(request), *schedd.ads(request, history=True)])
         by_id = {(ad["ClusterId"], ad["ProcId"]): ad for ad in ads}
         return [by_id[job_id] for job_id in sorted(by_id)]
+
+    def queued(self, constraint: str, attributes: list[str]) -> list[ClassAd]:
+        """Also jobs that the batch's own have submitted."""
+        query = make_query(constraint, attributes=["ClusterId", "ProcId", *attributes])
+        return self._ask(lambda schedd: list(schedd.ads(JobQuery(query=query))))
 
     def remove(self, reason: str, *, force: bool = False) -> None:
         verb = ActRequest.REMOVE_BY_FORCE if force else ActRequest.REMOVE

@@ -56,7 +56,8 @@ def remove_and_wait(batch: Batch, reason: str) -> None:
 
 
 @contextmanager
-def progress_bar(size: int) -> Iterator[Show]:
+def progress_bar(size: int) -> Iterator[Callable[[int, str], None]]:
+    """Gives a function that takes how many are done, and words about the rest."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -68,27 +69,35 @@ def progress_bar(size: int) -> Iterator[Show]:
     )
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
         task = progress.add_task("", total=size)
+        yield lambda done, words: progress.update(task, completed=done, description=words)
 
-        def show(statuses: Counter[int]) -> None:
-            kinds = JobStatus.RUNNING, JobStatus.IDLE, JobStatus.HELD
-            words = (f"{statuses[kind]} {kind.name.lower()}" for kind in kinds if statuses[kind])
-            done = size - statuses.total() + statuses[JobStatus.COMPLETED]
-            progress.update(task, completed=done, description=", ".join(words))
 
-        yield show
+def progress_of(statuses: Counter[int], size: int) -> tuple[int, str]:
+    kinds = JobStatus.RUNNING, JobStatus.IDLE, JobStatus.HELD
+    words = (f"{statuses[kind]} {kind.name.lower()}" for kind in kinds if statuses[kind])
+    return size - statuses.total() + statuses[JobStatus.COMPLETED], ", ".join(words)
+
+
+def is_stuck(
+    job: str, reason: str, hopeless: bool, pool_may_change: bool, warned: set[str]
+) -> bool:
+    # A machine may yet join, or its owner relent. A temporary pool stays as it is.
+    unwelcome = reason.startswith((NO_MACHINES, REFUSED))
+    if hopeless or (unwelcome and not pool_may_change):
+        return True
+    if unwelcome and reason not in warned:
+        warned.add(reason)
+        warn(f"job {job} waits, since {printable(reason)}. Ctrl-C removes it.")
+    return False
 
 
 def _stuck(batch: Batch, pool_may_change: bool, warned: set[str]) -> Stuck:
     """Empty if any of the idle jobs may still run."""
     stuck = {}
     for cluster, proc, reason, hopeless in batch.idle_reasons():
-        # A machine may yet join, or its owner relent. A temporary pool stays as it is.
-        unwelcome = str(reason).startswith((NO_MACHINES, REFUSED))
-        if hopeless is True or (unwelcome and not pool_may_change):
-            stuck[cluster, proc] = reason
-            continue
-        if unwelcome and reason not in warned:
-            warned.add(reason)
-            warn(f"job {cluster}.{proc} waits, since {printable(reason)}. Ctrl-C removes it.")
-        return {}
+        if not is_stuck(
+            f"{cluster}.{proc}", str(reason), hopeless is True, pool_may_change, warned
+        ):
+            return {}
+        stuck[cluster, proc] = reason
     return stuck

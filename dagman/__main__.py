@@ -1,0 +1,89 @@
+"""The program of a manager job, as condor_submit_dag describes it."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+
+from classad import ClassAd, parseOne
+from condorfiles.errors import FileError
+from condorfiles.text import read_text
+from condorfiles.user_maps import load_user_maps
+from daemoncore.clients.tolerant_config import tolerant_config
+from dagman import launch
+from dagman.journal import Journal
+from dagman.manager import Interrupted, Manager
+from dagman.options import Options, from_arguments
+from dagman.paths import Paths
+from dagman.wakeups import Wakeups
+
+_log = logging.getLogger("dagman")
+
+
+class _OneLine(logging.Formatter):
+    """Names and reasons are users' text, and must not pass for lines of ours."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        line = super().formatMessage(record)
+        if line.isprintable():
+            return line
+        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+
+
+def main() -> int:
+    wakeups = Wakeups()
+    try:
+        options, files = from_arguments(sys.argv[1:])
+        job = parseOne(read_text(os.environ["_CONDOR_JOB_AD"]))
+    except (ValueError, KeyError):
+        sys.exit("This program runs as a job. Start a DAG with condor_submit_dag.")
+    paths = Paths.of(files, os.getcwd())
+    try:
+        _open_story(Path(os.environ.get("_CONDOR_DAGMAN_LOG", paths.story)))
+        _log.info("Job %s.%s runs %s.", job["ClusterId"], job["ProcId"], ", ".join(files))
+        exit_code = _manage(files, options, job, paths, wakeups)
+    except Interrupted:
+        _log.info("Stopping for now. The nodes' jobs go on, and so will the DAG.")
+        return _die_of(signal.SIGTERM)
+    except (FileError, OSError) as error:
+        _log.error("%s", error)
+        return _die_of(launch.HOLD_SIGNAL)
+    except Exception:  # Held, it loses nothing. Restarted, it might fail for ever.
+        _log.exception("DAGMan has a bug.")
+        return _die_of(launch.HOLD_SIGNAL)
+    _log.info("EXITING WITH STATUS %d", exit_code)  # Tools look for these words.
+    return exit_code
+
+
+def _manage(
+    files: list[str], options: Options, job: ClassAd, paths: Paths, wakeups: Wakeups
+) -> int:
+    journal = Journal(paths.journal)
+    if journal.past.manager == job["GlobalJobId"] and journal.past.exit_code is not None:
+        return journal.past.exit_code
+    config = tolerant_config("SUBMIT", _log.warning)
+    load_user_maps(config, "SUBMIT")
+    gc.disable()  # The graph lives to the end.
+    plan = launch.load(files, os.getcwd(), options, config, _log.warning)
+    manager = Manager(plan, config, job, journal, wakeups)
+    gc.freeze()
+    gc.enable()
+    return manager.run()
+
+
+def _open_story(path: Path) -> None:
+    handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
+    handler.setFormatter(_OneLine("%(asctime)s %(message)s", "%m/%d/%y %H:%M:%S"))
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+
+
+def _die_of(number: int) -> int:
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    return 128 + number
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,69 @@
+"""Whatever is killed, and whenever, each node runs once."""
+
+import json
+import os
+import random
+import signal
+from collections import Counter
+from contextlib import suppress
+from itertools import pairwise
+
+from live_pool import soon
+
+
+def ladder(pool, rungs):
+    pool.describe("n", "echo $1 >> $WORK/ran", "arguments = $(JOB)")
+    names = [[f"n{rung}{side}" for side in "abc"] for rung in range(rungs)]
+    lines = [f"JOB {name} n.sub" for rung in names for name in rung]
+    lines += (f"PARENT {' '.join(a)} CHILD {' '.join(b)}" for a, b in pairwise(names))
+    pool.write("w.dag", "\n".join([*lines, "SCRIPT POST ALL_NODES /bin/true"]))
+    return Counter(name for rung in names for name in rung)
+
+
+def test_managers_and_schedds_are_killed_at_random(pool):
+    nodes, dice, kills = ladder(pool, 30), random.Random(1), 0
+    dag = pool.submit_dag("w.dag")
+    while (goal := len(pool.lines("ran")) + dice.randint(1, 9)) < len(nodes):
+        soon(lambda goal=goal: len(pool.lines("ran")) >= goal)
+        if pid := pool.pid("schedd" if kills % 5 == 4 else "dagman"):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+                kills += 1
+    dag.succeeds()
+    assert kills > 1
+    assert Counter(pool.lines("ran")) == nodes
+    jobs = pool.ads("condor_history", f"DAGManJobId == {dag.cluster}")
+    assert Counter(job["DAGNodeName"] for job in jobs) == nodes
+
+
+def test_a_submission_without_an_answer_is_neither_lost_nor_doubled(pool):
+    """The journal is made to say that both were under way. One had arrived, and one had not."""
+    pool.describe("n", "echo $1 >> $WORK/ran; wait_for go", "arguments = $(JOB)")
+    pool.write("w.dag", "JOB a n.sub")
+    dag = pool.submit_dag("w.dag")
+    soon(lambda: pool.lines("ran"))
+    pool.run(f"condor_hold {dag}")
+    soon(lambda: not pool.pid("dagman"))
+    head, intent, *_ = pool.lines("w.dag.journal")
+    lost = json.loads(intent) | {"node": "b", "clusters": [[99, 1]], "submission": "lost"}
+    pool.write("w.dag.journal", f"{head}\n{intent}\n{json.dumps(lost)}\n")
+    pool.write("w.dag.nodes.log")
+    pool.write("w.dag", "JOB a n.sub\nJOB b n.sub")
+    pool.run(f"condor_release {dag}")
+    soon(lambda: len(pool.lines("ran")) == 2)
+    pool.write("go")
+    dag.succeeds()
+    assert pool.lines("ran") == ["a", "b"]
+
+
+def test_a_dag_goes_on_after_its_pool_was_stopped(pool):
+    pool.describe("n", "echo $1 >> $WORK/ran", "arguments = $(JOB)")
+    pool.script("pre", "echo pre >> $WORK/ran; wait_for go")
+    pool.write("w.dag", "JOB a n.sub\nJOB b n.sub\nSCRIPT PRE b pre\nPARENT a CHILD b")
+    dag = pool.submit_dag("w.dag")
+    soon(lambda: pool.lines("ran") == ["a", "pre"])
+    pool.stop()
+    pool.write("go")
+    pool.start()
+    dag.succeeds()
+    assert pool.lines("ran") == ["a", "pre", "pre", "b"]
