@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("pool_harness", "live_pool", "site_of_machines")
+pytest.register_assert_rewrite("pool_harness", "live_pool", "site_of_machines", "third_parties")
 
 from live_pool import BIN, LivePool  # noqa: E402
 from site_of_machines import Site, commands_for_everybody  # noqa: E402

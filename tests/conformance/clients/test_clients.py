@@ -1,9 +1,35 @@
-"""Third-party clients drive a pool. Each script checks its own result."""
+"""Third-party clients drive a pool. Each script checks its own result, and stays on loopback."""
 
-import sys
+import os
+import subprocess
 from pathlib import Path
 
+import pytest
+from third_parties import clients_python
 
-def test_htchirp_reads_and_sets_attributes_moves_files_and_logs(pool):
-    script = Path(__file__).with_name("htchirp_attrs.py")
-    assert pool.run(f"'{sys.executable}' '{script}'").strip() == "PASS"
+SCRIPTS = {
+    "dask-jobqueue": "dask_jobqueue_sum.py",
+    "htchirp": "htchirp_attrs.py",
+    "htcondor": "eventlog_reader.py",
+    "parsl": "parsl_apps.py",
+}
+
+
+@pytest.fixture(scope="module")
+def eight_cores(start_module_pool):
+    clients_python("each of the clients")
+    return start_module_pool("NUM_CPUS = 8")
+
+
+@pytest.mark.parametrize("client", SCRIPTS)
+def test_a_client_gets_the_right_result(eight_cores, client):
+    pool, python = eight_cores, clients_python(client)
+    result = subprocess.run(
+        [pool.driver, "run", pool.dir, python, Path(__file__).with_name(SCRIPTS[client])],
+        cwd=pool.work,
+        env=os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stdout.splitlines()[-1:]) == (0, ["PASS"]), result.stderr
