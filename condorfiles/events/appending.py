@@ -13,8 +13,10 @@ PASSING_ERRORS = frozenset(
 )
 # How much others may have appended since an earlier writer's last write.
 _TAIL_BYTES = 4 * 2**20
-_EVENT_END = re.compile(rb"(?<=\n\.\.\.\n)")
-_HEADER = re.compile(rb"\d{3} \((\d+\.\d+)\.")
+_EVENT_END = re.compile(rb"(?<=\n\.\.\.\n)|(?<=\n</c>\n)")
+_JOB = re.compile(
+    rb'\d{3} \((\d+)\.(\d+)\.|<c>\n(?:.*\n){2} *<a n="Cluster">(.*)\n *<a n="Proc">(.*)'
+)
 
 
 class Append:
@@ -69,7 +71,8 @@ def missing_from(tail: bytes, events: bytes) -> bytes:
                 return missing.pop(index)[len(torn) :] + b"".join(missing)
             seen.add(_job(event))
         if missing:  # Somebody else's unfinished event must not swallow ours.
-            missing.insert(0, b"...\n" if torn.endswith(b"\n") else b"\n...\n")
+            closing = b"</c>\n" if torn.startswith(b"<") else b"...\n"
+            missing.insert(0, closing if torn.endswith(b"\n") else b"\n" + closing)
     return b"".join(missing)
 
 
@@ -89,5 +92,5 @@ def _by_job(events: list[bytes]) -> defaultdict[bytes, list[bytes]]:
 
 
 def _job(event: bytes) -> bytes:
-    header = _HEADER.match(event)
-    return header[1] if header else b""
+    found = _JOB.match(event)
+    return b".".join(found.groups(b"")) if found else b""

@@ -1,22 +1,17 @@
-"""Follows a log that Kuntur or HTCondor writes."""
+"""Follows a log that Kuntur or HTCondor writes, be it plain, XML or JSON."""
 
 import os
 import re
-import time
 from collections.abc import Iterator
 
 from condorfiles.errors import FileError
-from condorfiles.events.event import Event, EventKind
+from condorfiles.events.event import Event
+from condorfiles.events.writing import plain_text
 
 _CHUNK_BYTES = 2**20
-_END = rb"\n\.\.\.\r?\n"
-
-# Old logs have no year. HTCondor can be told to add fractions of a second, or to write UTC.
-_HEADER = (
-    r"([0-9]{3}) \((-?[0-9]{1,19})\.(-?[0-9]{1,19})\.-?[0-9]+\) "
-    r"(?:([0-9]{4})-)?([01][0-9])[-/]([0-3][0-9])[ T]([0-9]{2}):([0-9]{2}):([0-9]{2})"
-    r"(\.[0-9]+)?(Z?) ?"
-)
+# Each job chooses its own format, so one log may have several.
+_END = rb"\n(\.\.\.|</c>|\})\r?(?=\n)"
+_STARTS = {b"</c>": rb"(?m)^<c>\r?$", b"}": rb"(?m)^\{\r?$"}
 
 
 class EventReader:
@@ -32,20 +27,19 @@ class EventReader:
         return [event for event, _ in self.read_with_text()]
 
     def read_with_text(self) -> Iterator[tuple[Event, str]]:
-        """The same, one by one, each with its text up to the closing line."""
-        from condorfiles.events.parsing import read_fields
+        """The same, one by one, each with its plain text up to the closing line."""
+        from condorfiles.events.parsing import read_event
 
-        for record in self._records():
+        for record, closing in self._records():
             text = record.decode("utf-8", "surrogateescape").replace("\r\n", "\n").rstrip("\r")
-            # A writer that died in mid-event left lines with no end. The last start is the event.
-            starts = list(re.finditer(f"(?m)^{_HEADER}", text))
-            if found := starts[-1] if starts else re.search(_HEADER, text):
-                kind = EventKind(int(found[1]))
-                fields = read_fields(kind, text[found.end() :].split("\n"))
-                event = Event(kind, int(found[2]), int(found[3]), _seconds(found), fields)
-                yield event, text[found.start() :]
+            if closing == b"...":
+                if found := read_event(text):
+                    yield found
+            elif event := _read_ad(f"{text}\n{closing.decode()}"):
+                yield event, plain_text(event)
 
-    def _records(self) -> Iterator[bytes]:
+    def _records(self) -> Iterator[tuple[bytes, bytes]]:
+        """Each comes with its closing line."""
         try:
             with open(self.path, "rb") as file:
                 file.seek(self._offset - len(self._last_bytes))
@@ -54,38 +48,45 @@ class EventReader:
                 data = b""
                 while chunk := file.read(_CHUNK_BYTES):
                     data += chunk
-                    self._check_format(data)
+                    if len(data) > 16 * _CHUNK_BYTES:
+                        raise FileError(f"{self.path} is not an event log: its events never end.")
                     done = 0
-                    for end in re.finditer(_END, data):
-                        record, self._last_bytes = data[done : end.start()], data[done : end.end()]
-                        self._offset += end.end() - done
-                        done = end.end()
-                        yield record
+                    for record, closing, end in _split(data):
+                        self._last_bytes = data[done:end]
+                        self._offset += end - done
+                        done = end
+                        yield record, closing
                     data = data[done:]
         except FileNotFoundError:
             return
         except OSError as error:
             raise FileError(f"can't read the event log {self.path}: {error.strerror}.") from None
 
-    def _check_format(self, unread: bytes) -> None:
-        if not self._offset and unread.startswith((b"<", b"{")):
-            raise FileError(f"{self.path} is in XML or JSON. Kuntur reads only plain event logs.")
-        if len(unread) > 16 * _CHUNK_BYTES:
-            raise FileError(f"{self.path} is not an event log: its events never end.")
+
+def _split(data: bytes) -> Iterator[tuple[bytes, bytes, int]]:
+    """Records, their closing lines, and where those end."""
+    done = searched = 0
+    for end in re.finditer(_END, data):
+        start: int | None = done
+        if opening := _STARTS.get(end[1]):  # The last one: a writer may have died in mid-event.
+            starts = re.compile(opening).finditer(data, searched, end.start())
+            start = max((each.start() for each in starts), default=None)
+        searched = end.end()
+        if start is not None:
+            done = end.end() + 1
+            yield data[start : end.start()], end[1], done
 
 
-def _seconds(header: re.Match[str]) -> float:
-    def in_year(year: int) -> float:
-        month, day, hour, minute, second = map(int, header.group(5, 6, 7, 8, 9))
-        if header[11]:
-            from calendar import timegm
+def _read_ad(text: str) -> Event | None:
+    if text.startswith("<"):
+        from condorfiles.events.xml_log import read_xml
 
-            return timegm((max(year, 1), min(max(month, 1), 12), day, hour, minute, second))
-        return time.mktime((year, month, day, hour, minute, second, 0, 0, -1))
+        return read_xml(text)
+    from classad import ClassAdException
+    from classad.json_reading import json_ads
+    from condorfiles.events.ads import from_ad, plain_value
 
-    if header[4]:
-        seconds = in_year(int(header[4]))
-    else:
-        year = time.localtime().tm_year
-        seconds = in_year(year if in_year(year) < time.time() + 86400 else year - 1)
-    return seconds + float(header[10] or 0)
+    try:
+        return from_ad(plain_value(next(json_ads(text))))
+    except ClassAdException:
+        return None

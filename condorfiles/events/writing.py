@@ -1,25 +1,21 @@
 """Events as text. A field that is left out gets a neutral value."""
 
 import math
-import re
 import time
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from condorfiles.events.event import LABELS, TRANSFER_STAGES, Event, EventKind
+from condorfiles.events.texts import FIRST_LINE_BYTES, LINE_BYTES, one_line, text, word
 from condorfiles.events.usage import table_lines, usage_text
 
 Fields = Mapping[str, Any]
 
-_MAX_LINE_CHARACTERS = 8191
 _NO_USAGE = usage_text(0, 0)
 _RUN_USAGE = ("RunRemoteUsage", "RunLocalUsage")
 _RUN_BYTES = ("SentBytes", "ReceivedBytes")
 _OF_NODES = (EventKind.NODE_EXECUTE, EventKind.NODE_TERMINATED)
-
-# Line breaks of every kind, and what a terminal would obey.
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def format_event(event: Event) -> str:
@@ -29,12 +25,20 @@ def format_event(event: Event) -> str:
         raise ValueError(f"events of the kind {kind!r} can't be written")
     lines = _LAYOUTS[kind](fields)
     whole = "".join(lines)
-    is_safe = len(whole) <= _MAX_LINE_CHARACTERS and whole.replace("\t", " ").isprintable()
-    body = "\n".join(lines if is_safe else map(_one_line, lines))
+    is_safe = len(whole) <= LINE_BYTES // 4 and whole.replace("\t", " ").isprintable()
+    body = "\n".join(lines if is_safe else map(one_line, lines))
     before, after = _header(kind, cluster, int(seconds))
     if kind in _OF_NODES:
         after = f".{_integer(fields, 'Node'):03}{after.removeprefix('.000')}"
     return f"{before}{proc:03}{after}{body}\n...\n"
+
+
+def plain_text(event: Event) -> str:
+    """Without the closing line. Of a kind that Kuntur never writes, only the name is given."""
+    if event.kind in _LAYOUTS:
+        return format_event(event).removesuffix("\n...\n")
+    before, after = _header(event.kind, event.cluster, int(event.time))
+    return f"{before}{event.proc:03}{after}{event.kind.name}"
 
 
 @lru_cache(maxsize=64)
@@ -44,24 +48,18 @@ def _header(kind: int, cluster: int, seconds: int) -> tuple[str, str]:
     return f"{kind:03} ({cluster:03}.", f".000) {stamp} "
 
 
-def _one_line(text: str) -> str:
-    if not text.isprintable():
-        # Most readers take the log as UTF-8, and would stop at a file name that isn't.
-        text = _CONTROL.sub(" ", text).encode("utf-8", "backslashreplace").decode()
-    return text[:_MAX_LINE_CHARACTERS]
-
-
 def _integer(fields: Fields, name: str) -> int:
     value = fields.get(name)
     return int(value) if isinstance(value, int | float) and math.isfinite(value) else 0
 
 
 def _optional(prefix: str, fields: Fields, name: str) -> list[str]:
-    return [f"{prefix}{fields[name]}"] if fields.get(name) else []
+    return [f"{prefix}{value}"] if (value := text(fields, name)) else []
 
 
-def _word(fields: Fields, name: str, neutral: str = "unknown") -> str:
-    return "_".join(str(fields.get(name, "")).split()) or neutral
+def _host(fields: Fields, name: str) -> str:
+    # HTCondor's reader would take leading dots for the closing line.
+    return text(fields, name, FIRST_LINE_BYTES).lstrip(". ")
 
 
 def _times(fields: Fields, *names: str) -> list[str]:
@@ -80,23 +78,28 @@ def _attributes(indent: str, fields: Fields, *skipped: str) -> list[str]:
 
     lines = (f"{indent}{name} = {unparse(fields[name], old=True)}" for name in names)
     # An expression that was cut short would not parse.
-    return [line for line in lines if len(line) <= _MAX_LINE_CHARACTERS]
+    return [line for line in lines if len(line.encode(errors="backslashreplace")) <= LINE_BYTES]
 
 
-def _submit(fields: Fields, what: str = "Job") -> list[str]:
-    lines = [f"{what} submitted from host: {fields.get('SubmitHost', '')}"]
+def _submit(fields: Fields) -> list[str]:
+    lines = [f"Job submitted from host: {_host(fields, 'SubmitHost')}"]
+    notes, more = text(fields, "LogNotes"), text(fields, "UserNotes")
+    # HTCondor's reader would put these in place of the first note.
+    if more.startswith(("[", "DAG Node:")):
+        more = f"\N{NO-BREAK SPACE}{more}"
     # The notes are told apart only by their order.
-    if fields.get("LogNotes") or fields.get("UserNotes"):
-        lines += [f"    {fields.get('LogNotes') or ''}", *_optional("    ", fields, "UserNotes")]
-    return lines
+    if notes or more:
+        lines.append(f"    {notes}")
+    return [*lines, f"    {more}"] if more else lines
 
 
-def _execute(fields: Fields) -> list[str]:
+def _execute(fields: Fields, what: str = "Job") -> list[str]:
+    properties = fields.get("ExecuteProps")
     return [
-        f"Job executing on host: {fields.get('ExecuteHost', '')}",
+        f"{what} executing on host: {_host(fields, 'ExecuteHost')}",
         *_optional("\tSlotName: ", fields, "SlotName"),
-        *_attributes("\t", fields.get("ExecuteProps", {})),
-        *_attributes("\t", fields, "ExecuteHost", "SlotName", "ExecuteProps"),
+        *_attributes("\t", properties if isinstance(properties, Mapping) else {}),
+        *_attributes("\t", fields, "ExecuteHost", "SlotName", "ExecuteProps", "Node", "Subproc"),
     ]
 
 
@@ -142,13 +145,6 @@ def _terminated(fields: Fields) -> list[str]:
     ]
 
 
-def _node_execute(fields: Fields) -> list[str]:
-    return [
-        f"Node {_integer(fields, 'Node')} executing on host: {fields.get('ExecuteHost', '')}",
-        *_optional("\tSlotName: ", fields, "SlotName"),
-    ]
-
-
 def _node_terminated(fields: Fields) -> list[str]:
     _, *lines = _terminated(fields)
     of_node = (line.replace(" By Job", " By Node") for line in lines)
@@ -164,12 +160,12 @@ def _image_size(fields: Fields) -> list[str]:
 
 
 def _shadow_exception(fields: Fields) -> list[str]:
-    message = fields.get("Message") or fields.get("Reason", "")
+    message = text(fields, "Message") or text(fields, "Reason")
     return ["Shadow exception!", f"\t{message}", *_counts(fields, *_RUN_BYTES)]
 
 
 def _generic(fields: Fields) -> list[str]:
-    info = str(fields.get("Info", ""))
+    info = one_line(str(fields.get("Info", "")), FIRST_LINE_BYTES)
     # HTCondor's reader takes dots for the closing line even here, after the time stamp.
     return [f" {info}" if info.startswith("...") else info]
 
@@ -187,7 +183,7 @@ def _codes(fields: Fields) -> str:
 def _held(fields: Fields) -> list[str]:
     return [
         "Job was held.",
-        f"\t{fields.get('HoldReason') or 'Reason unspecified'}",
+        f"\t{text(fields, 'HoldReason') or 'Reason unspecified'}",
         _codes(fields),
     ]
 
@@ -200,35 +196,35 @@ def _post_script(fields: Fields) -> list[str]:
 def _remote_error(fields: Fields) -> list[str]:
     severity = "Error" if fields.get("CriticalError", True) else "Warning"
     return [
-        f"{severity} from {_word(fields, 'Daemon')} on {_word(fields, 'ExecuteHost')}:",
+        f"{severity} from {word(fields, 'Daemon')} on {word(fields, 'ExecuteHost')}:",
         *_optional("\t", fields, "ErrorMsg"),
         *([_codes(fields)] if fields.get("HoldReasonCode") else []),
     ]
 
 
 def _disconnected(fields: Fields) -> list[str]:
-    reason = fields.get("DisconnectReason") or fields.get("Reason") or "Reason unspecified"
+    reason = text(fields, "DisconnectReason") or text(fields, "Reason") or "Reason unspecified"
     return [
         "Job disconnected, attempting to reconnect",
         f"    {reason}",
-        f"    Trying to reconnect to {_word(fields, 'StartdName')} {_word(fields, 'StartdAddr')}",
+        f"    Trying to reconnect to {word(fields, 'StartdName')} {word(fields, 'StartdAddr')}",
     ]
 
 
 def _reconnected(fields: Fields) -> list[str]:
-    address = _word(fields, "StartdAddr")
+    address = word(fields, "StartdAddr")
     return [
-        f"Job reconnected to {_word(fields, 'StartdName')}",
+        f"Job reconnected to {word(fields, 'StartdName')}",
         f"    startd address: {address}",
-        f"    starter address: {_word(fields, 'StarterAddr', address)}",
+        f"    starter address: {word(fields, 'StarterAddr', address)}",
     ]
 
 
 def _reconnect_failed(fields: Fields) -> list[str]:
     return [
         "Job reconnection failed",
-        f"    {fields.get('Reason') or 'Reason unspecified'}",
-        f"    Can not reconnect to {_word(fields, 'StartdName')}, rescheduling job",
+        f"    {text(fields, 'Reason') or 'Reason unspecified'}",
+        f"    Can not reconnect to {word(fields, 'StartdName')}, rescheduling job",
     ]
 
 
@@ -239,7 +235,7 @@ def _ad_information(fields: Fields) -> list[str]:
 
 
 def _attribute_update(fields: Fields) -> list[str]:
-    name, value = _word(fields, "Attribute"), fields.get("Value", "undefined")
+    name, value = word(fields, "Attribute"), fields.get("Value", "undefined")
     if "PriorValue" in fields:
         return [f"Changing job attribute {name} from {fields['PriorValue']} to {value}"]
     return [f"Setting job attribute {name} to {value}"]
@@ -262,7 +258,7 @@ def _cluster_remove(fields: Fields) -> list[str]:
 def _of_grid(title: str, *names: str) -> Callable[[Fields], list[str]]:
     return lambda fields: [
         title,
-        *(f"    {name}: {fields.get(name) or 'UNKNOWN'}" for name in names),
+        *(f"    {name}: {text(fields, name) or 'UNKNOWN'}" for name in names),
     ]
 
 
@@ -284,7 +280,7 @@ _LAYOUTS: dict[EventKind, Callable[[Fields], list[str]]] = {
     EventKind.JOB_UNSUSPENDED: lambda fields: ["Job was unsuspended."],
     EventKind.JOB_HELD: _held,
     EventKind.JOB_RELEASED: _with_reason("Job was released."),
-    EventKind.NODE_EXECUTE: _node_execute,
+    EventKind.NODE_EXECUTE: lambda fields: _execute(fields, f"Node {_integer(fields, 'Node')}"),
     EventKind.NODE_TERMINATED: _node_terminated,
     EventKind.POST_SCRIPT_TERMINATED: _post_script,
     EventKind.REMOTE_ERROR: _remote_error,
@@ -296,7 +292,13 @@ _LAYOUTS: dict[EventKind, Callable[[Fields], list[str]]] = {
     EventKind.GRID_SUBMIT: _of_grid("Job submitted to grid resource", "GridResource", "GridJobId"),
     EventKind.JOB_AD_INFORMATION: _ad_information,
     EventKind.ATTRIBUTE_UPDATE: _attribute_update,
-    EventKind.CLUSTER_SUBMIT: lambda fields: _submit(fields, "Cluster"),
+    EventKind.PRESKIP: lambda fields: [
+        "PRE script return value is PRE_SKIP value",
+        f"    {text(fields, 'SkipEventLogNotes') or 'No notes'}",
+    ],
+    EventKind.CLUSTER_SUBMIT: lambda fields: [
+        f"Cluster submitted from host: {_host(fields, 'SubmitHost')}"
+    ],
     EventKind.CLUSTER_REMOVE: _cluster_remove,
     EventKind.FILE_TRANSFER: _file_transfer,
 }

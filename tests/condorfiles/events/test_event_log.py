@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from condorfiles.errors import FileError
 from condorfiles.events import Event, EventKind, EventReader, format_event, usage_text
+from condorfiles.events.xml_log import as_xml
 
-REAL_LOG = Path(__file__).with_name("htcondor-23.9.6.txt")
+REAL = Path(__file__).with_name("htcondor-23.9.6")
+REAL_LOG = REAL / "resources.txt"
 NOON = time.mktime((2026, 3, 4, 12, 0, 0, 0, 0, -1))
 RUN = {
     "RunRemoteUsage": usage_text(90061.5, 2),
@@ -32,7 +33,7 @@ SAMPLES = [
     ("JOB_TERMINATED", {"TerminatedNormally": False, "TerminatedBySignal": 9, "CoreFile": "/a b"}),
     ("IMAGE_SIZE", {"Size": 4, "MemoryUsage": 1, "ResidentSetSize": 2}),
     ("SHADOW_EXCEPTION", {"Message": "lost", "ReceivedBytes": 3}),
-    ("GENERIC", {"Info": "..."}),
+    ("GENERIC", {"Info": " ..."}),
     ("JOB_ABORTED", {"Reason": "..."}),
     ("JOB_SUSPENDED", {"NumberOfPIDs": 3}),
     ("JOB_UNSUSPENDED", {}),
@@ -136,7 +137,48 @@ def test_other_time_stamps_and_line_ends_are_understood(log):
     assert abs(time.time() - yearless.time) < 2 * 86400
 
 
-def test_an_xml_log_is_refused_by_name(log):
-    log.write_text("<c>\n</c>\n")
-    with pytest.raises(FileError, match="XML or JSON"):
-        EventReader(log).read()
+@pytest.mark.parametrize("name", ["jobs.txt", "dag-nodes.txt", "jobs.xml", "jobs.json"])
+def test_a_real_log_may_be_cut_at_any_byte(log, name):
+    data, reader, events = (REAL / name).read_bytes(), EventReader(log), []
+    with log.open("wb", buffering=0) as file:
+        for end in (*range(3000), *range(3000, len(data), 29), len(data)):
+            file.write(data[file.tell() : end])
+            events += reader.read()
+    assert len(events) == sum(map(data.count, (b"\n...\n", b"\n</c>\n", b"\n}\n")))
+    assert repr(events) == repr(EventReader(REAL / name).read())
+
+
+def test_real_logs_of_a_dag_name_its_nodes():
+    events = {event.kind: event.fields for event in EventReader(REAL / "dag-nodes.txt").read()}
+    assert events[EventKind.PRESKIP] == {"SkipEventLogNotes": "DAG Node: B", "Subproc": 1}
+    script = {"ReturnValue": 0, "TerminatedNormally": True, "DAGNodeName": "A"}
+    assert events[EventKind.POST_SCRIPT_TERMINATED] == script
+
+
+@pytest.mark.parametrize(("kind", "fields"), SAMPLES)
+def test_xml_has_the_fields_and_the_text_of_a_plain_event(log, kind, fields):
+    plain = text_of(kind, fields).encode()
+    log.write_bytes(plain + as_xml(plain))
+    first, second = EventReader(log).read_with_text()
+    assert first[0] == second[0]
+    assert first[1].splitlines()[0] == second[1].splitlines()[0]
+
+
+def test_damaged_ads_are_passed_over(log):
+    whole = as_xml(text_of("JOB_ABORTED").encode()).decode()
+    damaged = [
+        '<?xml version="1.0"?>\n<classads>\n',
+        whole[:60] + "\n",
+        whole.replace("<i>9<", "<i>nine<"),
+        whole.replace("<i>9</i>", "<s>9</s>"),
+        "<c>\n" + "<l>" * 5000 + "\n</c>\n",
+        '{\n  "Cluster": \n}\n',
+        "{\n}\n",
+    ]
+    log.write_text("".join(each + whole for each in damaged))
+    assert [event.kind for event in EventReader(log).read()] == [EventKind.JOB_ABORTED] * 7
+
+
+def test_a_brace_in_a_plain_event_does_not_end_it(log):
+    log.write_text(text_of("JOB_ABORTED", {"Reason": "x"}).replace("...", "}\n..."))
+    assert [event.fields for event in EventReader(log).read()] == [{"Reason": "x"}]
