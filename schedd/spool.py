@@ -213,6 +213,7 @@ def _redirect(ad: ClassAd, folder: Path, log: str) -> None:
     for name, path, spooled in (
         ("Cmd", plan.executable, f"{PROGRAM}/{os.path.basename(plan.executable)}"),
         ("In", plan.standard_input, f"{STANDARD_INPUT}/{os.path.basename(plan.standard_input)}"),
+        ("x509userproxy", plan.proxy, f"{INPUTS}/{os.path.basename(plan.proxy)}"),
         *(() if plan.destination else streams),  # There they go by their own names.
     ):
         if path and not is_url(path):

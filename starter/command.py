@@ -10,7 +10,7 @@ from condorfiles.arguments import job_arguments, job_environment
 from daemoncore import parallel
 from daemoncore.chirp_codes import CONFIG_FILE, CONFIG_VARIABLE
 from daemoncore.network import listening_host
-from daemoncore.transfer.plan import Plan
+from daemoncore.transfer.plan import Plan, proxy_variable
 from launcher.messages import Job
 from starter import sandbox
 from starter.records import Record
@@ -43,6 +43,7 @@ def describe(record: Record, job: ClassAd, plan: Plan | None, services: Services
         **own_variables,
         # These win over the job's own, which `getenv` may have copied from the submit machine.
         **dict.fromkeys((SCRATCH_VARIABLE, "TMPDIR", "TMP", "TEMP"), scratch),
+        **proxy_variable(job, scratch if plan else None),
         **slot.assigned,
         "BATCH_SYSTEM": "HTCondor",  # Programs choose how to behave by this.
         "_CONDOR_JOB_AD": f"{scratch}/{sandbox.JOB_AD}",

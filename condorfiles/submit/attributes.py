@@ -24,7 +24,7 @@ _JOB = """
     ReleaseReason RemoteHost RemoteSysCpu RemoteUserCpu RemoteWallClockTime RemoveReason
     ResidentSetSize ServerTime ShadowBday StageInFinish StageInStart StageOutFinish StageOutStart
     TargetType TotalSubmitProcs TotalSuspensions TransferInput TransferInputSizeMB TransferOutput
-    User VacateReason VacateReasonCode
+    User VacateReason VacateReasonCode x509userproxy x509UserProxyExpiration x509userproxysubject
 """
 _SLOT = """
     Activity Arch AssignedGPUs AvailableGPUs Capability ClientMachine ClockDay ClockMin

@@ -1,5 +1,6 @@
 """Who submits and from where, and how they hear of a mistake."""
 
+import os
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,7 @@ class Context(NamedTuple):
     owner: str
     warn: Callable[[str], None]
     dry_run: bool = False  # Jobs that this pool can't run get a warning instead of an error.
+    uid: int = os.getuid()  # The owner's, which names their usual X.509 proxy.
     max_jobs: int | None = None
     check_files: bool = True  # False skips the search for inputs and for outputs' folders.
     allow_crlf_script: bool = False

@@ -4,12 +4,14 @@ import os
 import re
 import stat
 from collections.abc import Set
+from typing import Any
 
 from classad import ClassAd, Value
 from classad.chain import child_of, own_names
 from classad.stored import unparse
 from condorfiles.submit.nodes import NODE_MARK
 from condorfiles.submit.programs import has_crlf_shebang, why_it_cannot_start
+from condorfiles.submit.proxies import FACTS, proxy_facts
 from condorfiles.submit.rules.program import runs_mpirun
 from condorfiles.submit.rules.urls import is_url
 from condorfiles.submit.settings import Settings
@@ -17,7 +19,7 @@ from condorfiles.submit.shapes import ShapeFinder
 
 # A job that differs from its cluster in none of these has the same inputs.
 _INPUT_ATTRIBUTES = frozenset(
-    {"cmd", "iwd", "in", "transferinput", "transferoutputremaps"}
+    {"cmd", "iwd", "in", "transferinput", "transferoutputremaps", "x509userproxy"}
     | {"transferexecutable", "transferin", "transferout", "transfererr"}
     | {"executablesize", "imagesize", "diskusage", "transferinputsizemb"}
 )
@@ -41,6 +43,7 @@ class FileChecker:
         self._programs: set[str] = set()
         self._good_folders: set[tuple[str, str]] = set()
         self._good_logs: set[tuple[str, str]] = set()
+        self._proxies: dict[str, dict[str, Any]] = {}
         self._folder = _text(first_job, "Iwd")
         self.cluster_ad = first_job.copy()
         self.cluster_ad.update(self._check_all(first_job, settings))
@@ -53,7 +56,7 @@ class FileChecker:
         names = own_names(own)
         if not names.isdisjoint(_INPUT_ATTRIBUTES):
             for name, size in self._check_all(child_of(self._first_job, own), settings).items():
-                if name in own or size != self.cluster_ad[name]:
+                if name in own or size != self.cluster_ad.get(name, Value.Undefined):
                     own[name] = size
             return
         for attribute, command, transferred in _OUTPUTS:
@@ -79,8 +82,8 @@ class FileChecker:
                     return False
         return "userlog" not in keys
 
-    def _check_all(self, job: ClassAd, settings: Settings) -> dict[str, int]:
-        """Returns the sizes that the description leaves open."""
+    def _check_all(self, job: ClassAd, settings: Settings) -> dict[str, Any]:
+        """Returns the sizes, and the facts about a proxy, that the description leaves open."""
         folder = _text(job, "Iwd")
         if NODE_MARK in folder:
             job = child_of(job, {"Iwd": (folder := folder.replace(NODE_MARK, "0"))})
@@ -120,12 +123,21 @@ class FileChecker:
             "ImageSize": program_kib,
             "DiskUsage": program_kib + inputs_kib,
             "TransferInputSizeMB": (program_kib + inputs_kib) // 1024,
+            **self._check_proxy(folder, _text(job, "x509userproxy"), settings),
         }
         return {
             name: size
             for name, size in sizes.items()
             if job.get(name, Value.Undefined) is Value.Undefined
         }
+
+    def _check_proxy(self, folder: str, name: str, settings: Settings) -> dict[str, Any]:
+        path = _is_local(name) and os.path.join(folder, name)
+        if path and path not in self._proxies:
+            self._proxies[path] = proxy_facts(path, settings)
+        # A job must not inherit what is known of another's proxy.
+        unknown = dict.fromkeys(FACTS, Value.Undefined) if any(self._proxies.values()) else {}
+        return self._proxies.get(path or "") or unknown
 
     def _check_executable(self, job: ClassAd, folder: str, settings: Settings) -> int:
         name = _text(job, "Cmd")

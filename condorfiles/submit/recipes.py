@@ -22,6 +22,7 @@ from condorfiles.submit.batches import Batch
 from condorfiles.submit.context import Context, Report, SubmitError
 from condorfiles.submit.factory import JobFactory
 from condorfiles.submit.queueing import Item, Queue
+from condorfiles.submit.rules.transfer import PROXY_VARIABLE
 
 FORMAT_VERSION = 1
 MOST_LATE_JOBS = 100_000_000
@@ -54,9 +55,10 @@ def write_recipes(
         "first_job": pack(first_job),
         "folder": str(context.folder),
         "owner": context.owner,
+        "uid": context.uid,
         "knobs": {name: context.config.text(name) for name in _KNOBS},
     }
-    inherited = job_environment(first_job).keys()
+    inherited = job_environment(first_job).keys() | {PROXY_VARIABLE}
     for macros, spellings, queue in batches:
         texts = "\n".join(macro.text for macro in macros.values())
         for offset in range(0, len(queue.items), _ITEMS_PER_RECIPE):
@@ -118,9 +120,8 @@ class Recipe:
         )
         config = config_from_text("\n".join(lines), "SUBMIT")
         # Warnings were given at submission, for the first job.
-        return Context(
-            config, Path(stored["folder"]), stored["environ"], stored["owner"], lambda _text: None
-        )
+        folder, environ, uid = Path(stored["folder"]), stored["environ"], stored.get("uid", 0)
+        return Context(config, folder, environ, stored["owner"], lambda _text: None, uid=uid)
 
 
 def _variables_named(text: str) -> set[str]:

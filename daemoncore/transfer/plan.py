@@ -26,6 +26,7 @@ class Plan(NamedTuple):
     preserve_paths: bool
     success_code: int | None  # If set, any other end returns only the standard streams.
     destination: str = ""  # A URL that gets the outputs.
+    proxy: str = ""  # The X.509 proxy. It is also among the inputs.
 
     @classmethod
     def of(cls, job: ClassAd) -> "Plan":
@@ -39,6 +40,9 @@ class Plan(NamedTuple):
         destination = text(job, "OutputDestination")
         if (log := text(job, "UserLog")) and not destination:
             _spare_log(folder, log, remaps)
+        inputs = [*_entries(text(job, "TransferInput")), *dict.fromkeys(own_plugins(job).values())]
+        if proxy := proxy_of(job):
+            inputs.append(proxy)
         return cls(
             folder,
             text(job, "Cmd") if flag(job, "TransferExecutable", True) else "",
@@ -46,12 +50,13 @@ class Plan(NamedTuple):
             output,
             "" if joined else error,
             joined,
-            [*_entries(text(job, "TransferInput")), *dict.fromkeys(own_plugins(job).values())],
+            inputs,
             None if listed == "\0" else _entries(listed),
             remaps,
             flag(job, "PreserveRelativePaths"),
             integer(job, "JobSuccessExitCode") if on_success else None,
             destination,
+            proxy,
         )
 
     @property
@@ -78,6 +83,19 @@ def is_contained(name: str) -> bool:
 
 def is_url(entry: str) -> bool:
     return bool(_URL.match(entry))
+
+
+def proxy_of(job: ClassAd) -> str:
+    """The full path of the job's X.509 proxy on the submit machine, if it has one."""
+    name = text(job, "x509userproxy")
+    return name and os.path.join(text(job, "Iwd", "/"), name)
+
+
+def proxy_variable(job: ClassAd, sandbox: str | None) -> dict[str, str]:
+    """How a job finds its proxy. `sandbox` is None for one that runs in place."""
+    if not (path := proxy_of(job)):
+        return {}
+    return {"X509_USER_PROXY": f"{sandbox}/{os.path.basename(path)}" if sandbox else path}
 
 
 def own_plugins(job: ClassAd) -> dict[str, str]:

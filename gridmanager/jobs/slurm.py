@@ -9,6 +9,7 @@ from pathlib import Path
 from classad import ClassAd, typed
 from condorfiles.arguments import QuotingError, job_arguments, job_environment
 from daemoncore.memory_limits import asks_for_memory
+from daemoncore.transfer.plan import proxy_variable
 from daemoncore.transfer.removal import remove_sandbox
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.grid_pb2 import GridProgress
@@ -126,6 +127,7 @@ def _prepared(tag: str, job: ClassAd, sandbox: Sandbox | None) -> Task:
         stdin, stdout = Path(sandbox.stdin or stdin), Path(sandbox.stdout or stdout)
         stderr = Path(sandbox.stderr or stderr)
         environment["_CONDOR_SCRATCH_DIR"] = str(folder)
+    environment |= proxy_variable(job, str(folder) if sandbox else None)
     return Task(
         tag,
         [str(program), *arguments],

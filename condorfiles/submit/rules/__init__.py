@@ -32,6 +32,7 @@ _RULES: tuple[Rule, ...] = (
     transfer.when_to_transfer,
     transfer.file_lists,
     urls.url_transfers,
+    transfer.proxy,
     resources.requests,
     memory.default_request,
     memory.retries,

@@ -1,12 +1,16 @@
 """Standard streams, and the files that go into the sandbox and come back."""
 
+import os
 import re
 from collections.abc import Callable
 from typing import Any
 
+from condorfiles.submit.rules.program import initial_folder
 from condorfiles.submit.rules.universes import image_to_transfer
 from condorfiles.submit.settings import Settings
 from condorfiles.submit.values import unquoted
+
+PROXY_VARIABLE = "X509_USER_PROXY"
 
 
 def _stream(command: str, attribute: str) -> Callable[[Settings], dict[str, Any]]:
@@ -63,6 +67,15 @@ def file_lists(job: Settings) -> dict[str, Any]:
         "TransferOutputRemaps": job.shared(_remaps),
     }
     return {name: value for name, value in attributes.items() if value is not None}
+
+
+def proxy(job: Settings) -> dict[str, Any]:
+    if name := job["x509userproxy"]:
+        return {"x509userproxy": os.path.join(job.shared(initial_folder)["Iwd"], name)}
+    if not job["use_x509userproxy"]:
+        return {}
+    usual = job.context.environ.get(PROXY_VARIABLE) or f"/tmp/x509up_u{job.context.uid}"
+    return {"x509userproxy": os.path.join(job.context.folder, usual)}
 
 
 def _remaps(job: Settings) -> str | None:

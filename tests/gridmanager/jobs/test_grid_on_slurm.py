@@ -6,6 +6,7 @@ import time
 import pytest
 from live_pool import soon
 from pool_harness import HELD, RUNNING, is_alive, until
+from proxies import proxy_text
 
 GRID = "universe = grid\ngrid_resource = batch slurm\n"
 
@@ -177,3 +178,10 @@ def test_a_job_that_ends_while_the_pool_is_down_counts(home, slurm):
     home.start()
     assert job.succeeds()["RemoteWallClockTime"] <= seconds + 1.5
     assert (home.lines("starts"), home.read("late")) == (["ran"], "done\n")
+
+
+def test_a_job_finds_a_copy_of_its_proxy(home):
+    path = home.write("keys/proxy", proxy_text(), mode=0o600)
+    lines = f"{GRID}x509userproxy = keys/proxy\noutput = proxy.out"
+    home.submit('[ "$X509_USER_PROXY" -ef proxy ] && cat proxy', lines).succeeds()
+    assert home.read("proxy.out") == path.read_text()
