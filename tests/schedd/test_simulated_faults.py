@@ -12,6 +12,7 @@ import pytest
 from fault_simulation.rules import BrokenRuleError
 from fault_simulation.schedule import Simulator
 
+from daemoncore.wire.collector_pb2 import Match
 from daemoncore.wire.shadows_pb2 import Outputs
 from schedd import leases
 from schedd.outbox import Outbox
@@ -98,7 +99,7 @@ def keep_what_old_runs_have_staged(patch):
 
 
 def honour_a_ticket_twice(patch):
-    patch(Tickets, "redeem", lambda *_: None)
+    patch(Tickets, "redeem", lambda _self, _schedd, ticket: Match.FromString(ticket.match))
 
 
 def carve_without_subtracting(patch):
