@@ -52,7 +52,7 @@ def act(usage: Usage, line: CommandLine, action: Action, subcode: int = 0) -> in
     selections = [target.selection for target in targets]
     schedd = open_schedd(line)
     tallies = schedd.act(action.verb, selections, reason, subcode)
-    only_groups = not any(target.is_one_job for target in targets)
+    only_groups = not any(selection.jobs for selection in selections)
     found_nothing = only_groups and all(tally == Tally() for tally in tallies)
     if found_nothing and not line.has("totals") and not schedd.count(JobQuery()).selected:
         # As in HTCondor, this is no failure: scripts clean up with `condor_rm -all`.
