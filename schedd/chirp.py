@@ -21,7 +21,7 @@ _LAST_NOTE = "LastJobNoteId"
 _NOT_FOR_JOBS = re.compile(
     r"iwd|cmd|in|out|err|userlog|transfer(in|out|err|input|output|executable|outputremaps)"
     r"|transfercheckpoint|outputdestination|shouldtransferfiles|preserverelativepaths"
-    r"|transferplugins|ec2accesskeyid|ec2secretaccesskey|x509userproxy.*"
+    r"|transferplugins|ec2accesskeyid|ec2secretaccesskey|x509userproxy.*|dagmannodeslog"
     rf"|accountinggroup|acctgroup(user)?|match_exp_.*|submit_.*|{_LAST_NOTE}",
     re.IGNORECASE,
 )

@@ -44,6 +44,8 @@ def test_an_attribute_is_stored_and_its_change_logged_once(desk):
         "jobstatus",
         "Iwd",
         "UserLog",
+        "DAGManNodesLog",
+        "x509userproxy",
         "AccountingGroup",
         "EC2SecretAccessKey",
         "TransferPlugins",
