@@ -16,8 +16,9 @@ from kuntur.cli.entry import command
 from kuntur.cli.expressions import all_of, any_of, constraints
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
 from kuntur.cli.job_selection import WHOLE_CLUSTER, JobSource, owner_name, selection_of
-from kuntur.cli.pool_flags import ADDRESS, SCHEDD_NAME, open_session
+from kuntur.cli.pool_flags import ADDRESS, SCHEDD_NAME
 from kuntur.cli.query import QUERY_FLAGS, chosen_output, named_rows, page_width, write
+from kuntur.cli.settings import command_config
 from kuntur.cli.tables import Field, attributes_of, printable, table
 
 USAGE = Usage(
@@ -70,6 +71,7 @@ class _Report(NamedTuple):
 
     line: CommandLine
     request: JobQuery
+    in_batches: bool  # Unless a flag asks for another table.
     own_user: str | None  # Set if the jobs are the caller's because nobody else was named.
     width: int | None
     stuck: list[ScheddClient]  # Filled with the schedds that may have jobs to add a note on.
@@ -101,7 +103,7 @@ class _Report(NamedTuple):
         return [*lines, "\n" if body else "", " \n".join(totals), "\n\n"]
 
     def _table(self, source: JobSource) -> tuple[list[str], Mapping[int, int]]:
-        fields, tree = _fields(self.line), None
+        fields, tree = _fields(self.line, self.in_batches), None
         if fields and self.line.has("dag"):
             from kuntur.cli.dag_table import DagTree
 
@@ -131,7 +133,8 @@ def main(arguments: list[str]) -> int:
         )
     request = JobQuery(selection=_selection(line), query=Query(limit=line.integer("limit", 1)))
 
-    session = open_session(line)
+    config = command_config()
+    session = Session(config, line.value("pool"))
     named = line.words or line.has("allusers") or line.has("submitter")
     own_user = None if named else session.user
     if own_user:
@@ -146,7 +149,8 @@ def main(arguments: list[str]) -> int:
 
         write(analyze(session, schedds, request, detailed=line.has("better-analyze")))
         return 0
-    report = _Report(line, request, own_user, width, stuck=[])
+    in_batches = config.flag("CONDOR_Q_DASH_BATCH_IS_DEFAULT")
+    report = _Report(line, request, in_batches, own_user, width, stuck=[])
     lines = [text for schedd in schedds for text in report.lines(schedd)]
     write(lines or ["All queues are empty\n"])
     if report.stuck:
@@ -156,7 +160,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _fields(line: CommandLine) -> list[Field] | None:
+def _fields(line: CommandLine, in_batches: bool) -> list[Field] | None:
     """None stands for the table of batches."""
     grouping = [use.name for use in line.uses if use.name in ("batch", "nobatch")]
     if grouping[-1:] == ["batch"]:
@@ -173,7 +177,9 @@ def _fields(line: CommandLine) -> list[Field] | None:
             return job_tables.running_fields(clock)
         case ["idle"]:
             return job_tables.idle_fields()
-        case [] if not (grouping or any(map(line.has, ("cputime", "currentrun", "dag")))):
+        case [] if in_batches and not (
+            grouping or any(map(line.has, ("cputime", "currentrun", "dag")))
+        ):
             return None
     return job_tables.queue_fields(clock)
 
