@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from classad import typed
 from classad.evaluation import attribute
@@ -11,12 +11,20 @@ from condorfiles.events import Event, EventKind, format_event, usage_text
 from daemoncore.wire.run_pb2 import RunUsage
 from schedd.jobs import Job, Node
 
-Logs = tuple[bytes, bytes]  # The job's own, and its workflow's. Either may be empty.
+
+class Logs(NamedTuple):
+    """Either path may be empty."""
+
+    own: bytes
+    workflows: bytes = b""
+    own_is_xml: bool = False
 
 
 def logs_of(job: Job) -> Logs | None:
     own, workflows = log_of(job), log_of(job, "DAGManNodesLog")
-    return (own, b"" if workflows == own else workflows) if own or workflows else None
+    if own == workflows:  # A workflow's log is always plain.
+        return Logs(own) if own else None
+    return Logs(own, workflows, typed.flag(job.ad, "UserLogUseXML"))
 
 
 def log_of(job: Job, attribute_name: str = "UserLog") -> bytes:

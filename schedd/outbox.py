@@ -77,7 +77,7 @@ class Outbox:
                 texts.setdefault((owner, logs), []).append(_own_text(job, own))
             if central.path:
                 text = text_of(job, own, central.attributes)
-                texts.setdefault((POOL, (central.path, b"")), []).append(text)
+                texts.setdefault((POOL, Logs(central.path)), []).append(text)
         entries = []
         for (whose, logs), parts in texts.items():
             # EVENT_LOG is rotated only between entries.
@@ -123,7 +123,7 @@ class Outbox:
     def _log_centrally(self, job: Job, events: list[Event], *, is_result: bool) -> None:
         if self.central_log.path and events:
             text = text_of(job, events, self.central_log.attributes)
-            entry = self._make(POOL, (self.central_log.path, b""), text)
+            entry = self._make(POOL, Logs(self.central_log.path), text)
             self._post(entry, job if is_result else None)
 
     def _make(
@@ -133,7 +133,7 @@ class Outbox:
         text = events.encode(errors="surrogateescape")
         delivery = Delivery(id=self.last_id, events=text, outputs=outputs)
         if logs:
-            delivery.log, delivery.workflow_log = logs
+            delivery.log, delivery.workflow_log, delivery.log_is_xml = logs
         return Entry(owner, delivery)
 
     def _post(self, entry: Entry, result_of: Job | None = None) -> None:

@@ -7,10 +7,11 @@ from schedd.job_events import logged_attributes, submitted
 from schedd.jobs import Job, stretches
 from schedd.outbox import Outbox
 
+_FORMAT = "userlogusexml"
 # All that a submit event and its place are made of, but for the job's id.
 _READ = frozenset(
     {"iwd", "jobadinformationattrs", "submiteventnotes", "submiteventusernotes"}
-    | {"userlog", "dagmannodeslog"}
+    | {"userlog", "dagmannodeslog", _FORMAT}
 )
 _LONGEST_TEXT = 500  # A stretch's events go into one message.
 
@@ -33,6 +34,6 @@ def _are_logged_alike(stretch: list[Job], first: Job, outbox: Outbox) -> bool:
     sheet = stretch[0].sheet
     if sheet is None or outbox.central_log.path or not _READ.isdisjoint(sheet.columns.keys):
         return False
-    values = [first.ad.stored(name, "") for name in _READ]
+    values = [first.ad.stored(name, "") for name in _READ - {_FORMAT}]
     are_short = all(type(value) is str and len(value) <= _LONGEST_TEXT for value in values)
     return are_short and not logged_attributes(first)

@@ -60,8 +60,8 @@ class _Batch:
 
     def _append(self, log: bytes) -> Append:
         logged = [delivery for delivery, _ in self._logged(log)]
-        doubtful = b"".join(each.events for each in logged if each.repeated)
-        new = b"".join(each.events for each in logged if not each.repeated)
+        doubtful = b"".join(_text(each, log) for each in logged if each.repeated)
+        new = b"".join(_text(each, log) for each in logged if not each.repeated)
         return Append(log, doubtful, new, sync=self._sync_log)
 
     def _logged(self, log: bytes) -> list[tuple[Delivery, Delivered]]:
@@ -85,6 +85,14 @@ class _Batch:
                 placing.sync(folder)
             except OSError as error:
                 _log.warning("Can't sync a folder of outputs: %s", error)
+
+
+def _text(delivery: Delivery, log: bytes) -> bytes:
+    if not (delivery.log_is_xml and log == delivery.log):
+        return delivery.events
+    from condorfiles.events.xml_log import as_xml
+
+    return as_xml(delivery.events)
 
 
 class Deliveries:

@@ -33,7 +33,7 @@ def as_ad(event: Event) -> dict[str, Any]:
         "Subproc": event.fields.get("Subproc", 0),
         "EventTime": time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(event.time)),
     }
-    if event.proc < 0:  # The event is about a cluster.
+    if event.proc < 0 and event.kind is not EventKind.JOB_AD_INFORMATION:  # Of a whole cluster.
         del heading["Proc"]
     return heading | without_heading(event.fields)
 

@@ -26,7 +26,7 @@ from daemoncore.wire import chirp_pb2 as daemoncore_dot_wire_dot_chirp__pb2
 from daemoncore.wire import common_pb2 as daemoncore_dot_wire_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x64\x61\x65moncore/wire/shadows.proto\x12\x06kuntur\x1a\x1b\x64\x61\x65moncore/wire/chirp.proto\x1a\x1c\x64\x61\x65moncore/wire/common.proto\"F\n\x06\x45xpect\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08\x66ile_key\x18\x02 \x01(\t\x12\x1a\n\x03job\x18\x03 \x01(\x0b\x32\r.kuntur.JobAd\"E\n\x07Outputs\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x1a\n\x03job\x18\x02 \x01(\x0b\x32\r.kuntur.JobAd\x12\x0e\n\x06staged\x18\x03 \x01(\x0c\"\x9f\x01\n\x08\x44\x65livery\x12\n\n\x02id\x18\x01 \x01(\x03\x12 \n\x07outputs\x18\x02 \x01(\x0b\x32\x0f.kuntur.Outputs\x12\x0b\n\x03log\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65vents\x18\x04 \x01(\x0c\x12\x10\n\x08repeated\x18\x05 \x01(\x08\x12\x14\n\x0cworkflow_log\x18\x06 \x01(\x0c\x12 \n\x07\x64iscard\x18( \x01(\x0b\x32\x0f.kuntur.Outputs\"d\n\x04Turn\x12\n\n\x02id\x18\x01 \x01(\x03\x12)\n\tdirection\x18\x02 \x01(\x0e\x32\x16.kuntur.Turn.Direction\"%\n\tDirection\x12\n\n\x06UPLOAD\x10\x00\x12\x0c\n\x08\x44OWNLOAD\x10\x01\"\x81\x02\n\x08ToShadow\x12\x16\n\x0cturn_granted\x18\x14 \x01(\x03H\x00\x12 \n\x06\x65xpect\x18\x01 \x01(\x0b\x32\x0e.kuntur.ExpectH\x00\x12\"\n\x07\x64iscard\x18\x02 \x01(\x0b\x32\x0f.kuntur.OutputsH\x00\x12#\n\x07\x64\x65liver\x18\x03 \x01(\x0b\x32\x10.kuntur.DeliveryH\x00\x12)\n\x0bgrant_chirp\x18\x32 \x01(\x0b\x32\x12.kuntur.ChirpGrantH\x00\x12\x16\n\x0crevoke_chirp\x18\x33 \x01(\tH\x00\x12\'\n\njob_answer\x18\x34 \x01(\x0b\x32\x11.kuntur.JobAnswerH\x00\x42\x06\n\x04kind\"Q\n\tDelivered\x12\n\n\x02id\x18\x01 \x01(\x03\x12$\n\x0eoutputs_failed\x18\x02 \x01(\x0b\x32\x0c.kuntur.Hold\x12\x12\n\nlog_failed\x18\x03 \x01(\t\"\xc5\x01\n\nFromShadow\x12&\n\tdelivered\x18\x01 \x01(\x0b\x32\x11.kuntur.DeliveredH\x00\x12\x16\n\x0c\x63heckpointed\x18\x1e \x01(\tH\x00\x12+\n\x0cjob_question\x18\x32 \x01(\x0b\x32\x13.kuntur.JobQuestionH\x00\x12 \n\x08\x61sk_turn\x18\x14 \x01(\x0b\x32\x0c.kuntur.TurnH\x00\x12 \n\x08\x65nd_turn\x18\x15 \x01(\x0b\x32\x0c.kuntur.TurnH\x00\x42\x06\n\x04kind\"4\n\x0f\x46romShadowBatch\x12!\n\x05items\x18\x01 \x03(\x0b\x32\x12.kuntur.FromShadow\"0\n\rToShadowBatch\x12\x1f\n\x05items\x18\x01 \x03(\x0b\x32\x10.kuntur.ToShadow2F\n\x07Shadows\x12;\n\x05Serve\x12\x17.kuntur.FromShadowBatch\x1a\x15.kuntur.ToShadowBatch(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x64\x61\x65moncore/wire/shadows.proto\x12\x06kuntur\x1a\x1b\x64\x61\x65moncore/wire/chirp.proto\x1a\x1c\x64\x61\x65moncore/wire/common.proto\"F\n\x06\x45xpect\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08\x66ile_key\x18\x02 \x01(\t\x12\x1a\n\x03job\x18\x03 \x01(\x0b\x32\r.kuntur.JobAd\"E\n\x07Outputs\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x1a\n\x03job\x18\x02 \x01(\x0b\x32\r.kuntur.JobAd\x12\x0e\n\x06staged\x18\x03 \x01(\x0c\"\xb3\x01\n\x08\x44\x65livery\x12\n\n\x02id\x18\x01 \x01(\x03\x12 \n\x07outputs\x18\x02 \x01(\x0b\x32\x0f.kuntur.Outputs\x12\x0b\n\x03log\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65vents\x18\x04 \x01(\x0c\x12\x10\n\x08repeated\x18\x05 \x01(\x08\x12\x14\n\x0cworkflow_log\x18\x06 \x01(\x0c\x12\x12\n\nlog_is_xml\x18\x07 \x01(\x08\x12 \n\x07\x64iscard\x18( \x01(\x0b\x32\x0f.kuntur.Outputs\"d\n\x04Turn\x12\n\n\x02id\x18\x01 \x01(\x03\x12)\n\tdirection\x18\x02 \x01(\x0e\x32\x16.kuntur.Turn.Direction\"%\n\tDirection\x12\n\n\x06UPLOAD\x10\x00\x12\x0c\n\x08\x44OWNLOAD\x10\x01\"\x81\x02\n\x08ToShadow\x12\x16\n\x0cturn_granted\x18\x14 \x01(\x03H\x00\x12 \n\x06\x65xpect\x18\x01 \x01(\x0b\x32\x0e.kuntur.ExpectH\x00\x12\"\n\x07\x64iscard\x18\x02 \x01(\x0b\x32\x0f.kuntur.OutputsH\x00\x12#\n\x07\x64\x65liver\x18\x03 \x01(\x0b\x32\x10.kuntur.DeliveryH\x00\x12)\n\x0bgrant_chirp\x18\x32 \x01(\x0b\x32\x12.kuntur.ChirpGrantH\x00\x12\x16\n\x0crevoke_chirp\x18\x33 \x01(\tH\x00\x12\'\n\njob_answer\x18\x34 \x01(\x0b\x32\x11.kuntur.JobAnswerH\x00\x42\x06\n\x04kind\"Q\n\tDelivered\x12\n\n\x02id\x18\x01 \x01(\x03\x12$\n\x0eoutputs_failed\x18\x02 \x01(\x0b\x32\x0c.kuntur.Hold\x12\x12\n\nlog_failed\x18\x03 \x01(\t\"\xc5\x01\n\nFromShadow\x12&\n\tdelivered\x18\x01 \x01(\x0b\x32\x11.kuntur.DeliveredH\x00\x12\x16\n\x0c\x63heckpointed\x18\x1e \x01(\tH\x00\x12+\n\x0cjob_question\x18\x32 \x01(\x0b\x32\x13.kuntur.JobQuestionH\x00\x12 \n\x08\x61sk_turn\x18\x14 \x01(\x0b\x32\x0c.kuntur.TurnH\x00\x12 \n\x08\x65nd_turn\x18\x15 \x01(\x0b\x32\x0c.kuntur.TurnH\x00\x42\x06\n\x04kind\"4\n\x0f\x46romShadowBatch\x12!\n\x05items\x18\x01 \x03(\x0b\x32\x12.kuntur.FromShadow\"0\n\rToShadowBatch\x12\x1f\n\x05items\x18\x01 \x03(\x0b\x32\x10.kuntur.ToShadow2F\n\x07Shadows\x12;\n\x05Serve\x12\x17.kuntur.FromShadowBatch\x1a\x15.kuntur.ToShadowBatch(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,21 +38,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OUTPUTS']._serialized_start=172
   _globals['_OUTPUTS']._serialized_end=241
   _globals['_DELIVERY']._serialized_start=244
-  _globals['_DELIVERY']._serialized_end=403
-  _globals['_TURN']._serialized_start=405
-  _globals['_TURN']._serialized_end=505
-  _globals['_TURN_DIRECTION']._serialized_start=468
-  _globals['_TURN_DIRECTION']._serialized_end=505
-  _globals['_TOSHADOW']._serialized_start=508
-  _globals['_TOSHADOW']._serialized_end=765
-  _globals['_DELIVERED']._serialized_start=767
-  _globals['_DELIVERED']._serialized_end=848
-  _globals['_FROMSHADOW']._serialized_start=851
-  _globals['_FROMSHADOW']._serialized_end=1048
-  _globals['_FROMSHADOWBATCH']._serialized_start=1050
-  _globals['_FROMSHADOWBATCH']._serialized_end=1102
-  _globals['_TOSHADOWBATCH']._serialized_start=1104
-  _globals['_TOSHADOWBATCH']._serialized_end=1152
-  _globals['_SHADOWS']._serialized_start=1154
-  _globals['_SHADOWS']._serialized_end=1224
+  _globals['_DELIVERY']._serialized_end=423
+  _globals['_TURN']._serialized_start=425
+  _globals['_TURN']._serialized_end=525
+  _globals['_TURN_DIRECTION']._serialized_start=488
+  _globals['_TURN_DIRECTION']._serialized_end=525
+  _globals['_TOSHADOW']._serialized_start=528
+  _globals['_TOSHADOW']._serialized_end=785
+  _globals['_DELIVERED']._serialized_start=787
+  _globals['_DELIVERED']._serialized_end=868
+  _globals['_FROMSHADOW']._serialized_start=871
+  _globals['_FROMSHADOW']._serialized_end=1068
+  _globals['_FROMSHADOWBATCH']._serialized_start=1070
+  _globals['_FROMSHADOWBATCH']._serialized_end=1122
+  _globals['_TOSHADOWBATCH']._serialized_start=1124
+  _globals['_TOSHADOWBATCH']._serialized_end=1172
+  _globals['_SHADOWS']._serialized_start=1174
+  _globals['_SHADOWS']._serialized_end=1244
 # @@protoc_insertion_point(module_scope)

@@ -30,13 +30,14 @@ class Outputs(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., job: _Optional[_Union[_common_pb2.JobAd, _Mapping]] = ..., staged: _Optional[bytes] = ...) -> None: ...
 
 class Delivery(_message.Message):
-    __slots__ = ("id", "outputs", "log", "events", "repeated", "workflow_log", "discard")
+    __slots__ = ("id", "outputs", "log", "events", "repeated", "workflow_log", "log_is_xml", "discard")
     ID_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     LOG_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     REPEATED_FIELD_NUMBER: _ClassVar[int]
     WORKFLOW_LOG_FIELD_NUMBER: _ClassVar[int]
+    LOG_IS_XML_FIELD_NUMBER: _ClassVar[int]
     DISCARD_FIELD_NUMBER: _ClassVar[int]
     id: int
     outputs: Outputs
@@ -44,8 +45,9 @@ class Delivery(_message.Message):
     events: bytes
     repeated: bool
     workflow_log: bytes
+    log_is_xml: bool
     discard: Outputs
-    def __init__(self, id: _Optional[int] = ..., outputs: _Optional[_Union[Outputs, _Mapping]] = ..., log: _Optional[bytes] = ..., events: _Optional[bytes] = ..., repeated: _Optional[bool] = ..., workflow_log: _Optional[bytes] = ..., discard: _Optional[_Union[Outputs, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., outputs: _Optional[_Union[Outputs, _Mapping]] = ..., log: _Optional[bytes] = ..., events: _Optional[bytes] = ..., repeated: _Optional[bool] = ..., workflow_log: _Optional[bytes] = ..., log_is_xml: _Optional[bool] = ..., discard: _Optional[_Union[Outputs, _Mapping]] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ("id", "direction")

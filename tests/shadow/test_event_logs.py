@@ -2,22 +2,28 @@
 
 import os
 
+import pytest
+
 from condorfiles.events.appending import missing_from
+from condorfiles.events.xml_log import as_xml
 
 
 def event(code, proc):
     return f"{code:03} (001.{proc:03}.000) 2025-01-01 00:00:00 Words.\n\tMore ...\n...\n".encode()
 
 
-def test_a_write_that_broke_off_at_any_byte_is_completed():
-    earlier = event(0, 0) + event(0, 1)
-    pending = event(1, 0) + event(1, 1) + event(5, 0) + event(12, 1)
+@pytest.mark.parametrize("form", [bytes, as_xml])
+def test_a_write_that_broke_off_at_any_byte_is_completed(form):
+    earlier = form(event(0, 0) + event(0, 1))
+    pending = form(event(1, 0) + event(1, 1) + event(5, 0) + event(12, 1))
     for cut in range(len(pending) + 1):
         assert missing_from(earlier + pending[:cut], pending) == pending[cut:]
 
 
-def test_other_jobs_events_do_not_hide_what_was_written():
-    assert missing_from(event(1, 0) + event(1, 7), event(1, 0) + event(5, 0)) == event(5, 0)
+@pytest.mark.parametrize("form", [bytes, as_xml])
+def test_other_jobs_events_do_not_hide_what_was_written(form):
+    logged, pending = form(event(1, 0) + event(1, 7)), form(event(1, 0) + event(5, 0))
+    assert missing_from(logged, pending) == form(event(5, 0))
 
 
 def test_an_event_that_equals_an_older_one_is_still_written():
@@ -43,6 +49,14 @@ def test_repeated_deliveries_are_written_once(side):
     side.post(log=bytes(log), events=events[0] + events[1], repeated=True)
     side.deliver(log=bytes(log), events=events[2])
     assert log.read_bytes() == b"".join(events)
+
+
+def test_a_workflows_log_stays_plain_when_the_jobs_own_is_xml(side):
+    own, workflows, events = side.work / "own", side.work / "nodes", event(0, 0) + event(1, 0)
+    own.write_bytes(as_xml(events)[:300])
+    logs = {"log": bytes(own), "workflow_log": bytes(workflows), "log_is_xml": True}
+    side.deliver(events=events, repeated=True, **logs)
+    assert (own.read_bytes(), workflows.read_bytes()) == (as_xml(events), events)
 
 
 def test_a_log_that_can_never_be_written_is_reported(side):
