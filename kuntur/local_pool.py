@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import socket
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from weakref import WeakSet
 
 from condorfiles.config import Config, load_config
 from daemoncore import locks
@@ -16,6 +18,8 @@ from master import launch
 from master.settings import Settings
 
 Warn = Callable[[str], None]
+
+_ties: WeakSet[socket.socket] = WeakSet()
 
 
 def bring_up(
@@ -61,25 +65,47 @@ def bring_up(
 
 @contextmanager
 def temporary_pool(
-    settings_file: Path | None, warn: Warn, listen: str | None = None
+    settings_file: Path | str | None, warn: Warn, listen: str | None = None
 ) -> Iterator[Config]:
-    """The pool removes itself even if this process is killed. With `listen`, it is shared."""
-    _check_exists(settings_file)
+    """The pool removes itself even if this process is killed. With `listen`, it is shared.
+
+    A string is the text of the settings file.
+    """
+    if not isinstance(settings_file, str):
+        _check_exists(settings_file)
+    owner = os.getpid()  # A forked child runs the `finally` clauses too.
     folder = PoolFolder(Path(tempfile.mkdtemp(prefix="kuntur-")).resolve())
     try:
         folder.private.mkdir(0o700)
         Settings(folder).write_root()
+        if isinstance(settings_file, str):
+            text, settings_file = settings_file, folder.path / "settings"
+            settings_file.write_text(f"{text}\n", "utf-8", "surrogateescape")
         if listen is not None:
             Settings(folder).share(listen)
         started = start_in(folder, settings_file, warn, temporary=True)
         try:
+            _ties.add(started.tie)
             yield load_config(root=folder.config)
         finally:
-            started.tie.close()
-            started.process.wait()
-            launch.stop(folder, fast=True)
+            if os.getpid() == owner:
+                with suppress(OSError):
+                    started.tie.shutdown(socket.SHUT_RDWR)  # Whoever else may have it open.
+                started.tie.close()
+                started.process.wait()
+                launch.stop(folder, fast=True)
     finally:
-        shutil.rmtree(folder.path, ignore_errors=True)
+        if os.getpid() == owner:
+            shutil.rmtree(folder.path, ignore_errors=True)
+
+
+def _drop_ties() -> None:
+    """A forked child must not keep a temporary pool from noticing that its owner has died."""
+    for tie in list(_ties):
+        tie.close()
+
+
+os.register_at_fork(after_in_child=_drop_ties)
 
 
 def check_arguments(folder: PoolFolder, settings_file: Path | None) -> None:

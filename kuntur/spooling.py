@@ -2,20 +2,25 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from classad import ClassAd
 from classad.chain import child_of
 from classad.typed import integer, text
 from condorfiles.submit import Cluster
 from condorfiles.submit.nodes import NODE_MARK
+from daemoncore.errors import PoolError, RequestError
 from daemoncore.parallel import NODES
 from daemoncore.transfer.parcels import Problem
 from daemoncore.transfer.plan import Plan, is_url
 from daemoncore.transfer.spool import AS_SUBMITTED, NODE_ERROR, NODE_OUTPUT
 from daemoncore.transfer.spooling import InputError, spooled_parts, take_outputs
+from daemoncore.wire.common_pb2 import JobId
 from daemoncore.wire.files_pb2 import Parcel
 from daemoncore.wire.queue_pb2 import SubmitPart
-from kuntur.cli.entry import CommandError
+
+if TYPE_CHECKING:
+    from daemoncore.clients.schedd import ScheddClient
 
 _KEPT_SECONDS = 10 * 24 * 3600
 _LOCAL_UNIVERSES = (7, 12)
@@ -46,7 +51,20 @@ def input_parts(made: list[tuple[Cluster, list[ClassAd]]]) -> Iterator[SubmitPar
                 raise _refusal(str(error)) from None
 
 
-def place_outputs(job: ClassAd, parcels: Iterable[Parcel]) -> str:
+def fetch_outputs(schedd: "ScheddClient", job: ClassAd) -> str:
+    """Returns what went wrong, if anything."""
+    job_id = JobId(cluster=job["ClusterId"], proc=job["ProcId"])
+    name = f"job {job_id.cluster}.{job_id.proc}"
+    if "ExitCode" not in job and "ExitSignal" not in job:
+        return f"There are no outputs of {name} yet. Wait for it with condor_wait."
+    try:
+        problem = _place_outputs(job, schedd.spooled_outputs(job_id))
+    except PoolError as error:
+        problem = str(error)
+    return problem and f"The outputs of {name} stay with the schedd: {problem}"
+
+
+def _place_outputs(job: ClassAd, parcels: Iterable[Parcel]) -> str:
     """Puts them where they would have gone without -spool. Returns what went wrong, if anything."""
     submitted = job.copy()
     for name in job:
@@ -71,5 +89,5 @@ def _refuse_paths_of_nodes(plan: Plan) -> None:
         raise _refusal("it can't go with $(Node) in initialdir, the program, an input or a remap")
 
 
-def _refusal(why: str) -> CommandError:
-    return CommandError(f"-spool: {why}. Nothing was queued.")
+def _refusal(why: str) -> RequestError:
+    return RequestError(f"-spool: {why}. Nothing was queued.")

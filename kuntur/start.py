@@ -22,6 +22,10 @@ def __getattr__(name: str) -> Callable[[], int]:
 def _run(name: str) -> int:
     gc.disable()  # What an import makes lives until the end.
     _load_on_first_use(_SELDOM_USED)
+    if not hasattr(__import__("classad"), "ParserType"):
+        from kuntur.api.names import foreign_classad
+
+        sys.exit(f"ERROR: {foreign_classad()}")
     main: Callable[[], int] = __import__(f"kuntur.commands.{name}", fromlist=["main"]).main
     gc.freeze()
     gc.set_threshold(50_000)

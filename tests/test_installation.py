@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,13 @@ def test_the_wheel_serves_its_installer_and_an_ordinary_account_each_on_their_ow
     finally:
         other.call("kuntur", "down", "--dir", "pool")
     assert processes_under(place) == []
+
+
+def test_the_wheel_is_typed_and_has_stand_ins_that_shadow_nothing(place):
+    names = zipfile.ZipFile(next(place.glob("*.whl"))).namelist()
+    assert {"kuntur/py.typed", "classad/py.typed"} <= set(names)
+    assert [name for name in names if name.startswith(("htcondor", "classad2"))] == []
+    assert [name for name in names if name.endswith(".pth")] == []
+    show = "python -c 'import htcondor2; print(htcondor2.Submit(a=1))'"
+    script = f'{show}; eval "$(kuntur bindings)"; {show}'
+    assert Account(place, os.geteuid()).call("sh", "-c", script).stdout == "a = 1\nqueue\n\n"

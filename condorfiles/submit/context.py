@@ -30,6 +30,7 @@ class Context(NamedTuple):
     dry_run: bool = False  # Jobs that this pool can't run get a warning instead of an error.
     uid: int = os.getuid()  # The owner's, which names their usual X.509 proxy.
     max_jobs: int | None = None
+    submit_method: int = 0  # The JobSubmitMethod, or negative for none.
     check_files: bool = True  # False skips the search for inputs and for outputs' folders.
     allow_crlf_script: bool = False
     toggle_unused: bool = False  # Do the opposite of WARN_ON_UNUSED_SUBMIT_FILE_MACROS.

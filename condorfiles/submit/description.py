@@ -10,7 +10,7 @@ from condorfiles.macros import Line, Lines
 from condorfiles.submit.batches import Batch, BatchReader, added
 from condorfiles.submit.clusters import Cluster, ClusterMaker
 from condorfiles.submit.context import Context, Report, SubmitError
-from condorfiles.submit.queueing import QUEUE
+from condorfiles.submit.queueing import QUEUE, Queue
 from condorfiles.submit.recipes import MOST_LATE_JOBS, asks_for_limits
 from condorfiles.submit.rules.starting import starting_attributes
 from condorfiles.text import read_text
@@ -49,14 +49,21 @@ class Description(NamedTuple):
     ) -> "Description":
         return cls(text, source, "", before, append, queue)
 
-    def clusters(self, context: Context, new_cluster: Callable[[], int]) -> Iterator[Cluster]:
+    def clusters(
+        self,
+        context: Context,
+        new_cluster: Callable[[], int],
+        adjusted: Callable[[Queue], Queue] = lambda queue: queue,
+    ) -> Iterator[Cluster]:
         """Reads all statements and items now, and makes each job when it is asked for.
 
         Any job may still raise SubmitError, so nothing may be committed before the last one.
+        `adjusted` may give each queue statement another count, or other items.
         """
         now, report = time.time(), Report(context)
         reader = BatchReader(context, report, self.file_name, now)
         self._read(reader)
+        reader.batches = [batch._replace(queue=adjusted(batch.queue)) for batch in reader.batches]
         jobs = sum(batch.queue.jobs for batch in reader.batches)
         _check_size(reader.batches, context)
         if not jobs:

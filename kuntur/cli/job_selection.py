@@ -6,22 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from classad import ClassAd
 from daemoncore.wire.channel import wire_text
-from daemoncore.wire.common_pb2 import JobId, Query
+from daemoncore.wire.common_pb2 import Query
 from daemoncore.wire.queue_pb2 import JobQuery, Selection
+from kuntur.api.job_ids import WHOLE_CLUSTER as WHOLE_CLUSTER
+from kuntur.api.job_ids import job_id as job_id
 from kuntur.cli.entry import CommandError
 from kuntur.cli.tables import Row
 
 if TYPE_CHECKING:
     from daemoncore.clients.schedd import ScheddClient
-
-WHOLE_CLUSTER = -1
-
-
-def job_id(word: str) -> JobId | None:
-    found = re.fullmatch(r"([0-9]{1,18})(?:\.([0-9]{1,18})?)?", word)
-    if found is None:
-        return None
-    return JobId(cluster=int(found[1]), proc=int(found[2] or WHOLE_CLUSTER))
 
 
 def owner_name(word: str) -> str:

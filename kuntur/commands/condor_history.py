@@ -2,10 +2,11 @@
 
 from daemoncore.wire.common_pb2 import Query
 from daemoncore.wire.queue_pb2 import JobQuery
+from kuntur.api.job_ids import as_expression
 from kuntur.cli.entry import command
 from kuntur.cli.expressions import all_of, constraints, typed_expression
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
-from kuntur.cli.job_selection import WHOLE_CLUSTER, JobSource, job_id, selection_of
+from kuntur.cli.job_selection import JobSource, selection_of
 from kuntur.cli.job_tables import history_fields
 from kuntur.cli.pool_flags import SCHEDD_NAME, open_schedd
 from kuntur.cli.query import QUERY_FLAGS, WholeAds, chosen_output, named_rows, page_width, write
@@ -67,13 +68,5 @@ def _request(line: CommandLine) -> JobQuery:
         selection=selection_of(line.words, all_of(clauses)),
         query=Query(limit=max(limit, 0)),
         oldest_first=directions[-1:] == ["forwards"],
-        since=_since(line.value("since") or ""),
+        since=as_expression(typed_expression(line.value("since") or "")),
     )
-
-
-def _since(word: str) -> str:
-    job = job_id(word)
-    if job is None:
-        return typed_expression(word)
-    proc = "" if job.proc == WHOLE_CLUSTER else f"ProcId == {job.proc}"
-    return all_of([f"ClusterId == {job.cluster}", proc])

@@ -4,7 +4,8 @@ import sys
 
 from classad.literals import is_plain_name
 from daemoncore.wire.queue_pb2 import Assignment, Selection
-from kuntur.cli.entry import CommandError, command
+from kuntur.api.editing import edit_failure
+from kuntur.cli.entry import command
 from kuntur.cli.expressions import all_of, any_of, constraints, string_literal, typed_expression
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
 from kuntur.cli.job_selection import job_id, owner_name
@@ -36,12 +37,7 @@ def main(arguments: list[str]) -> int:
     selection, assignments = read_edit(line)
     (tally,) = open_schedd(line).edit([selection], assignments)
     if not tally.done:
-        problem = "no job in the queue matches"
-        if tally.denied:
-            raise CommandError(f"the matching jobs are not yours to change. {tally.refusal}")
-        if tally.wrong_state:
-            problem = "the matching jobs are leaving the queue"
-        raise CommandError(f"{problem}. No attributes were set.")
+        raise edit_failure([tally])
     for assignment in assignments:
         print(f'Set attribute "{assignment.name}" for {tally.done} matching jobs.')
     if tally.denied:

@@ -1,27 +1,22 @@
 """condor_submit: queues the jobs of a submit description."""
 
 import os
-import pwd
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from classad import ClassAd
 from classad.borrowing import borrowed_parser
 from classad.chain import child_of
-from classad.series import Series
-from classad.size import SizeCheck
 from classad.stored import unparse
 from condorfiles.config import Config
 from condorfiles.submit import Cluster, Context, Description
 from condorfiles.text import decode
-from condorfiles.user_maps import load_user_maps
 from daemoncore.errors import NoPoolError
 from kuntur.advice import PoolAdvice
+from kuntur.api import submission
 from kuntur.cli.entry import CommandError, command, warn
 from kuntur.cli.flags import CommandLine, Flag, Usage
 from kuntur.cli.settings import command_config
@@ -53,6 +48,7 @@ USAGE = Usage(
         Flag("f|ile", "Read the description from this file", ("FILE",)),
         Flag("n|ame", "Submit to this schedd", ("NAME",)),
         Flag("p|ool", "Use the pool whose collector is here", ("HOST:PORT",)),
+        Flag("r|emote", "The same as -name NAME -spool", ("NAME",)),
         Flag("s|pool", "Send the inputs now; condor_transfer_data fetches the outputs"),
         Flag("max|jobs", "Refuse to queue more jobs than this", ("N",)),
         Flag("sin|gle-cluster", "Refuse to make more than one cluster"),
@@ -65,7 +61,6 @@ USAGE = Usage(
         Flag("de|bug", "debugging output", supported=False),
         Flag("du|mp", "ads in a file; use -dry-run", supported=False),
         Flag("fa|ctory", "jobs made late without a limit; set max_idle", supported=False),
-        Flag("r|emote", "sending input files to another schedd; try -name", supported=False),
     ],
     "condor_submit sweep.sub -append 'request_memory = 2GB'",
 )
@@ -76,24 +71,16 @@ def main(arguments: list[str]) -> int:
     line = USAGE.parse(arguments)
     assignments = [word for word in line.words if _is_assignment(word)]
     file = _file_name(line, [word for word in line.words if word not in assignments])
-    context = Context(
-        command_config("SUBMIT"),
-        Path.cwd(),
-        os.environ,
-        _account_name(),
-        warn,
+    context = submission.own_context(command_config("SUBMIT"), warn)._replace(
         dry_run=line.has("dry-run"),
         max_jobs=line.integer("maxjobs") or None,
         check_files=not line.has("disable"),
         allow_crlf_script=line.has("allow-crlf-script"),
         toggle_unused=line.has("unused"),
     )
-    load_user_maps(context.config, "SUBMIT")
-    if line.has("spool"):
-        from kuntur.spooling import SPOOL_DEFAULTS
-
-        assignments = [*SPOOL_DEFAULTS, *assignments]
     description = _description(line, file, assignments)
+    if spool := line.has("spool") or line.has("remote"):
+        description = submission.for_spooling(description)
     verbose = (line.has("verbose") or file == "-") and not line.has("terse")
     pool = _Pool(context.config, line)
     advice = PoolAdvice(pool.running_session)
@@ -106,7 +93,11 @@ def main(arguments: list[str]) -> int:
         return 0
     clusters = _limited(description.clusters(context, lambda: schedd.new_cluster()), line)
     with closing(pool.schedd()) as schedd, borrowed_parser(schedd.parse):
-        _submit(clusters, schedd, line, verbose)
+        counts, made = submission.enqueue(clusters, schedd, warn, spool=spool, keep_jobs=verbose)
+        if verbose:
+            _print_ads("Submitting job(s)", made)
+        else:
+            _print_counts("Submitting job(s)", "submitted", counts, line)
         advice.warn_of_misfits()
     return 0
 
@@ -115,7 +106,11 @@ class _Pool:
     """Logs in once, and only if need be: a dry run, or a bad description, needs no pool."""
 
     def __init__(self, config: Config, line: CommandLine) -> None:
-        self._config, self._address, self._name = config, line.value("pool"), line.value("name")
+        name, remote = line.value("name"), line.value("remote")
+        if name is not None and remote not in (None, name):
+            raise USAGE.error(f"-name and -remote name two schedds, {name} and {remote}.")
+        self._config, self._address = config, line.value("pool")
+        self._name = remote if name is None else name
         self._session: Session | None = None
 
     def schedd(self) -> "ScheddClient":
@@ -155,13 +150,6 @@ def _file_name(line: CommandLine, words: list[str]) -> str | None:
     return names[0] if names else None
 
 
-def _account_name() -> str:
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:
-        return str(os.getuid())
-
-
 def _description(line: CommandLine, file: str | None, before: list[str]) -> Description:
     append = line.values("append")
     for flag in ("batch-name", "batch-id"):
@@ -186,35 +174,17 @@ def _description(line: CommandLine, file: str | None, before: list[str]) -> Desc
     return Description.from_text(text, "<stdin>", before=before, append=append, queue=queue)
 
 
-def _submit(
-    clusters: Iterator[Cluster], schedd: "ScheddClient", line: CommandLine, verbose: bool
-) -> None:
-    inputs = None
-    if verbose or line.has("spool"):
-        made = _with_all_jobs(clusters)
-        clusters = (cluster._replace(series=map(Series, procs)) for cluster, procs in made)
-    if line.has("spool"):
-        from kuntur.spooling import input_parts
-
-        inputs = input_parts(made)
-    counts = schedd.submit(clusters, warn, inputs)
-    if verbose:
-        _print_ads("Submitting job(s)", made)
-    else:
-        _print_counts("Submitting job(s)", "submitted", counts, line)
-
-
 def _interact(
     description: Description, context: Context, line: CommandLine, pool: _Pool, advice: PoolAdvice
 ) -> int:
     from kuntur.inside import interactive
 
-    for flag in ("dry-run", "verbose", "spool"):
+    for flag in ("dry-run", "verbose", "spool", "remote"):
         if line.has(flag):
             raise USAGE.error(f"-interactive does not go with -{flag}.")
     schedd = pool.schedd()
     job = interactive.one_waiting_job(description, context, schedd.new_cluster)
-    if not (counts := schedd.submit(_limited(job, line), warn)):
+    if not (counts := submission.enqueue(_limited(job, line), schedd, warn).counts):
         raise CommandError("the description queues no job to open a shell in.")
     _print_counts("Submitting job(s)", "submitted", counts, line)
     advice.warn_of_misfits()
@@ -223,7 +193,9 @@ def _interact(
 
 def _dry_run(description: Description, context: Context, line: CommandLine, verbose: bool) -> None:
     ids = count(_first_cluster_id(line))
-    made = _with_all_jobs(_limited(description.clusters(context, lambda: next(ids)), line))
+    made = submission.with_all_jobs(
+        _limited(description.clusters(context, lambda: next(ids)), line)
+    )
     ads = line.value("dry-run") or "-"
     if ads == "-":
         sys.stdout.writelines(_blocks(made))
@@ -249,21 +221,10 @@ def _limited(clusters: Iterator[Cluster], line: CommandLine) -> Iterator[Cluster
     for position, cluster in enumerate(clusters):
         if position and line.has("single-cluster"):
             raise CommandError("a second executable needs a second cluster: drop -single-cluster.")
-        yield cluster._replace(series=_of_bearable_size(cluster))
+        yield cluster
 
 
-def _of_bearable_size(cluster: Cluster) -> Iterator[Series]:
-    sizes = SizeCheck()
-    for series in cluster.series:
-        series.check_sizes(sizes, cluster.ad)
-        yield series
-
-
-def _with_all_jobs(clusters: Iterable[Cluster]) -> list[tuple[Cluster, list[ClassAd]]]:
-    return [(cluster, list(cluster.procs)) for cluster in clusters]
-
-
-def _blocks(made: list[tuple[Cluster, list[ClassAd]]]) -> Iterator[str]:
+def _blocks(made: submission.Made) -> Iterator[str]:
     """A cluster's first job in full, and of the others what differs from it."""
     for cluster, procs in made:
         for ad in (child_of(cluster.ad, procs[0]), *procs[1:]):
@@ -273,7 +234,7 @@ def _blocks(made: list[tuple[Cluster, list[ClassAd]]]) -> Iterator[str]:
             )
 
 
-def _print_ads(heading: str, made: list[tuple[Cluster, list[ClassAd]]]) -> None:
+def _print_ads(heading: str, made: submission.Made) -> None:
     print(heading)
     for cluster, procs in made:
         for own in procs:

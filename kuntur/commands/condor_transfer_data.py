@@ -3,21 +3,15 @@
 import os
 import pwd
 import sys
-from typing import TYPE_CHECKING
 
-from classad import ClassAd
-from daemoncore.errors import PoolError
 from daemoncore.transfer.spool import is_spooled
-from daemoncore.wire.common_pb2 import JobId
 from daemoncore.wire.queue_pb2 import JobQuery
 from kuntur.cli.entry import command
 from kuntur.cli.flags import VERSION, Flag, Usage
 from kuntur.cli.job_actions import chosen_targets
 from kuntur.cli.pool_flags import ADDRESS, DEBUG, POOL, SCHEDD_NAME, open_schedd
 from kuntur.cli.tables import printable
-
-if TYPE_CHECKING:
-    from daemoncore.clients.schedd import ScheddClient
+from kuntur.spooling import fetch_outputs
 
 USAGE = Usage(
     "condor_transfer_data",
@@ -52,21 +46,7 @@ def main(arguments: list[str]) -> int:
         if not jobs:
             which = f"job{'' if target.is_one_job else 's'}{target.phrase}"
             problems.append(f"The queue has no spooled {which}. See condor_submit -spool.")
-        problems += filter(None, (_fetch(schedd, job) for job in jobs))
+        problems += filter(None, (fetch_outputs(schedd, job) for job in jobs))
     for problem in problems:
         print(printable(problem), file=sys.stderr)
     return 1 if problems else 0
-
-
-def _fetch(schedd: "ScheddClient", job: ClassAd) -> str:
-    from kuntur.spooling import place_outputs
-
-    job_id = JobId(cluster=job["ClusterId"], proc=job["ProcId"])
-    name = f"job {job_id.cluster}.{job_id.proc}"
-    if "ExitCode" not in job and "ExitSignal" not in job:
-        return f"There are no outputs of {name} yet. Wait for it with condor_wait."
-    try:
-        problem = place_outputs(job, schedd.spooled_outputs(job_id))
-    except PoolError as error:
-        problem = str(error)
-    return problem and f"The outputs of {name} stay with the schedd: {problem}"

@@ -1,18 +1,15 @@
 """condor_wait: follows an event log until its jobs have ended."""
 
 import math
-import os
 import re
 import time
 from typing import NamedTuple
 
-from condorfiles.events import Event, EventKind, EventReader
+from condorfiles.events import EventKind
 from condorfiles.version import CONDOR_PLATFORM, CONDOR_VERSION
+from kuntur.api.event_log import POLL_SECONDS, JobEvent, JobEventLog
 from kuntur.cli.entry import CommandError, command, warn
 from kuntur.cli.flags import CommandLine, Flag, Usage
-
-# Polling, because change notification does not see what another machine writes over NFS.
-POLL_SECONDS = 0.02
 
 USAGE = Usage(
     "condor_wait",
@@ -37,7 +34,7 @@ class Selection(NamedTuple):
     cluster: int | None = None
     proc: int | None = None
 
-    def includes(self, event: Event) -> bool:
+    def includes(self, event: JobEvent) -> bool:
         return self.cluster in (None, event.cluster) and self.proc in (None, event.proc)
 
 
@@ -49,17 +46,17 @@ class Progress:
         self.ended: set[tuple[int, int]] = set()
         self.growing_clusters: set[int] = set()  # Their later jobs are not in the log yet.
 
-    def note(self, event: Event) -> None:
+    def note(self, event: JobEvent) -> None:
         job = event.cluster, event.proc
-        if event.kind in (EventKind.SUBMIT, EventKind.EXECUTE):
+        if event.type in (EventKind.SUBMIT, EventKind.EXECUTE):
             self.waiting.add(job)
             self.ended.discard(job)  # A new pool numbers its jobs from 1 again.
-        elif event.kind in _ENDINGS:
+        elif event.type in _ENDINGS:
             self.waiting.discard(job)
             self.ended.add(job)
-        elif event.kind is EventKind.CLUSTER_SUBMIT:
+        elif event.type is EventKind.CLUSTER_SUBMIT:
             self.growing_clusters.add(event.cluster)
-        elif event.kind is EventKind.CLUSTER_REMOVE:
+        elif event.type is EventKind.CLUSTER_REMOVE:
             self.growing_clusters.discard(event.cluster)
 
 
@@ -75,16 +72,14 @@ def main(arguments: list[str]) -> int:
         raise USAGE.error("-num can't be used with -allevents.")
     path, selection = line.words[0], _selection(line.words[1:])
     count, seconds, utc = line.integer("num", 1), line.integer("wait"), _wants_utc(line)
-    if not os.path.exists(path):
-        raise CommandError(f"Couldn't open {path}: No such file or directory")
 
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
-    reader, progress = EventReader(path), Progress()
+    log, progress = JobEventLog(path), Progress()
     while True:
-        for event, text in reader.read_with_text():
+        for event in log.events(stop_after=0):
             if selection.includes(event):
                 progress.note(event)
-                _show(event, text, line, utc)
+                _show(event, line, utc)
         if line.has("allevents"):
             if seconds is None:
                 return 0
@@ -119,17 +114,16 @@ def _wants_utc(line: CommandLine) -> bool:
     return "UTC" in options
 
 
-def _show(event: Event, text: str, line: CommandLine, utc: bool) -> None:
+def _show(event: JobEvent, line: CommandLine, utc: bool) -> None:
     if line.has("echo"):
+        text = str(event)
         if utc:
-            stamp = time.strftime("%Y-%m-%d %H:%M:%SZ", time.gmtime(event.time))
+            stamp = time.strftime("%Y-%m-%d %H:%M:%SZ", time.gmtime(event.timestamp))
             text = re.sub(r"\) \S+[ T][0-9:.]+Z?", f") {stamp}", text, count=1)
-        print(text, "...", sep="\n", flush=True)
+        print(f"{text}...", flush=True)
     if line.has("status"):
-        news = {
-            EventKind.SUBMIT: "submitted",
-            EventKind.EXECUTE: f"executing on host {event.fields.get('ExecuteHost', '')}",
-            **_ENDINGS,
-        }
-        if event.kind in news:
-            print(f"{event.cluster}.{event.proc}.0 {news[event.kind]}", flush=True)
+        news = {EventKind.SUBMIT: "submitted", **_ENDINGS}.get(event.type)
+        if event.type is EventKind.EXECUTE:
+            news = f"executing on host {event.get('ExecuteHost', '')}"
+        if news:
+            print(f"{event.cluster}.{event.proc}.0 {news}", flush=True)

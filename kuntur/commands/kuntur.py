@@ -13,6 +13,7 @@ _SUBCOMMANDS = {
     "token": "Create, list and revoke a shared pool's credentials",
     "trust": "Let two shared pools send each other jobs or lend machines, or end that",
     "run": "Run a submit file, a DAG or a command, and wait for the result",
+    "bindings": "Print the shell lines that make programs which import htcondor2 use Kuntur",
     "backup": "Copy a pool's state into one file",
     "restore": "Make a pool's folder from that file",
     "probe": "Show a running job's processes, usage and files",
@@ -45,7 +46,7 @@ Example: kuntur run -- uname -a"""
 def main(arguments: list[str]) -> int:
     name, *rest = arguments or ["--help"]
     if name in ("-h", "-help", "--help", "help"):
-        rows = (f"  {name:7} {summary}" for name, summary in _SUBCOMMANDS.items())
+        rows = (f"  {name:8} {summary}" for name, summary in _SUBCOMMANDS.items())
         print(_HELP.format("\n".join(rows)))
         return 0
     if name in ("-version", "--version", "version"):

@@ -136,3 +136,21 @@ def test_a_destination_gets_the_same_names_from_a_spooled_job(pool):
     assert pool.read("near") == "near\n"
     pool.run(f"condor_rm {job}")
     soon(lambda: not folders(pool))
+
+
+def test_remote_names_a_schedd_and_spools(pool):
+    address = soon(lambda: pool.ads("condor_status -collector"))[0]["MyAddress"]
+    name = soon(lambda: pool.ads("condor_status -schedd"))[0]["Name"]
+    file = pool.describe("far", "echo far", "output = far.out")
+    elsewhere = "env CONDOR_CONFIG=/dev/null"
+    ids = pool.run(f"{elsewhere} condor_submit -terse -pool '{address}' -remote {name} {file}")
+    assert "no schedd named 'nobody'" in pool.refuses(f"condor_submit -remote nobody {file}")
+    assert "two schedds" in pool.refuses(f"condor_submit -name a -remote b {file}")
+
+    job = Job(pool, ids.split()[0])
+    job.reaches(COMPLETED)
+    assert not pool.read("far.out")
+    pool.run(f"{elsewhere} condor_transfer_data -pool '{address}' -name {name} {job}")
+    assert pool.read("far.out") == "far\n"
+    pool.run(f"condor_rm {job}")
+    job.leaves_queue()

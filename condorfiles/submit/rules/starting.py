@@ -41,7 +41,7 @@ def starting_attributes(context: Context, file_name: str, now: float) -> dict[st
         "EnteredCurrentStatus": int(now),
         "CondorVersion": CONDOR_VERSION,
         "CondorPlatform": CONDOR_PLATFORM,
-        "JobSubmitMethod": 0,
+        **({"JobSubmitMethod": context.submit_method} if context.submit_method >= 0 else {}),
         **({"JobSubmitFile": file_name} if file_name else {}),
         "ExitBySignal": False,
         **dict.fromkeys(_COUNTERS, 0),

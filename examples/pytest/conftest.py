@@ -1,0 +1,3 @@
+import kuntur
+
+kuntur.stand_in()  # Before any test imports htcondor2.

@@ -1,0 +1,1 @@
+"""What `kuntur` exports. The modules themselves are private."""
