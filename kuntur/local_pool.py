@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -76,14 +77,15 @@ def temporary_pool(
     owner = os.getpid()  # A forked child runs the `finally` clauses too.
     folder = PoolFolder(Path(tempfile.mkdtemp(prefix="kuntur-")).resolve())
     try:
-        folder.private.mkdir(0o700)
-        Settings(folder).write_root()
-        if isinstance(settings_file, str):
-            text, settings_file = settings_file, folder.path / "settings"
-            settings_file.write_text(f"{text}\n", "utf-8", "surrogateescape")
-        if listen is not None:
-            Settings(folder).share(listen)
-        started = start_in(folder, settings_file, warn, temporary=True)
+        with _removed_if_killed(folder):
+            folder.private.mkdir(0o700)
+            Settings(folder).write_root()
+            if isinstance(settings_file, str):
+                text, settings_file = settings_file, folder.path / "settings"
+                settings_file.write_text(f"{text}\n", "utf-8", "surrogateescape")
+            if listen is not None:
+                Settings(folder).share(listen)
+            started = start_in(folder, settings_file, warn, temporary=True)
         try:
             _ties.add(started.tie)
             yield load_config(root=folder.config)
@@ -97,6 +99,22 @@ def temporary_pool(
     finally:
         if os.getpid() == owner:
             shutil.rmtree(folder.path, ignore_errors=True)
+
+
+@contextmanager
+def _removed_if_killed(folder: PoolFolder) -> Iterator[None]:
+    """Until a temporary pool has a master to see to that."""
+    guard = subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r line || command -p rm -rf -- "$0"', folder.path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        guard.communicate(b"\n")
 
 
 def _drop_ties() -> None:

@@ -9,6 +9,8 @@ import pytest
 from live_pool import soon
 from site_of_machines import BOB, needs_root
 
+import kuntur
+
 
 @pytest.fixture(scope="module")
 def central(module_site):
@@ -161,3 +163,17 @@ def test_a_mistaken_address_is_not_kept(outsider):
     assert "Add --shared" in outsider.refuses_admin(f"{up} --listen {outsider.address}")
     assert "none of this machine's" in outsider.refuses_admin(f"{up} --shared --listen nosuch*")
     assert "SHARED_POOL" not in (outsider.dir / "condor_config").read_text()
+
+
+def test_a_program_reaches_a_named_schedd_with_a_token(central, desk, outsider, monkeypatch):
+    monkeypatch.setenv("CONDOR_CONFIG", "ONLY_ENV")
+    _, prefix = give_token(central, outsider, "--scope read")
+    monkeypatch.setenv("_CONDOR_TOKEN_FILE", prefix.rpartition("=")[2])
+    job = desk.submit("true", "hold = true")
+
+    collector = kuntur.Collector(str(central.address))
+    schedd = kuntur.Schedd(soon(lambda: collector.locate(kuntur.DaemonType.Schedd, "desk")))
+    assert len(schedd.query(f"ClusterId == {job.cluster}")) == 1
+    with pytest.raises(kuntur.DeniedError, match="WRITE"):
+        schedd.act(kuntur.JobAction.Remove, str(job))
+    desk.run(f"condor_rm {job}")

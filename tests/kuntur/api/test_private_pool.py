@@ -68,6 +68,16 @@ def test_the_pool_goes_with_its_program(tmp_path, number):
     soon(lambda: not processes_under(folder))
 
 
+def test_a_program_that_is_killed_as_its_pool_starts_leaves_nothing(tmp_path):
+    script = (
+        "import os, kuntur, master.launch as launch;"
+        "launch.start = lambda *_, **__: os.kill(os.getpid(), 9); kuntur.Pool().__enter__()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": tmp_path})
+    assert done.returncode == -signal.SIGKILL
+    soon(lambda: not (list(tmp_path.iterdir()) or processes_under(tmp_path)))
+
+
 def test_bad_settings_leave_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     before = dict(os.environ)
