@@ -12,6 +12,7 @@ SCRIPTS = {
     "htchirp": "htchirp_attrs.py",
     "htcondor": "eventlog_reader.py",
     "parsl": "parsl_apps.py",
+    "PyCondor": "pycondor_dag.py",
 }
 
 
