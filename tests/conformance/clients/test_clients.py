@@ -18,13 +18,13 @@ SCRIPTS = {
 
 @pytest.fixture(scope="module")
 def eight_cores(start_module_pool):
-    clients_python("each of the clients")
     return start_module_pool("NUM_CPUS = 8")
 
 
 @pytest.mark.parametrize("client", SCRIPTS)
-def test_a_client_gets_the_right_result(eight_cores, client):
-    pool, python = eight_cores, clients_python(client)
+def test_a_client_gets_the_right_result(request, client):
+    python = clients_python(client)
+    pool = request.getfixturevalue("eight_cores")  # Not started for tests that skip.
     result = subprocess.run(
         [pool.driver, "run", pool.dir, python, Path(__file__).with_name(SCRIPTS[client])],
         cwd=pool.work,

@@ -69,3 +69,16 @@ def test_a_pools_logs_are_read_alike(start_pool):
     assert story("jobs.xml") == story("central.log")
     assert pool.read("jobs.xml").startswith("<c>\n")
     assert pool.run("condor_wait -wait 0 -status -num 1 jobs.xml").count("completed") == len(jobs)
+
+
+def test_a_dags_logs_are_read_alike(start_pool):
+    clients_python("htcondor")
+    pool = start_pool()
+    pool.describe("node", "true", "log_xml = true")
+    nodes = "JOB A node.sub\nSCRIPT POST A /bin/true\nJOB B node.sub NOOP\nPARENT A CHILD B\n"
+    pool.write("a.dag", nodes)
+    pool.submit_dag("a.dag").succeeds()
+    logs = [pool.work / name for name in ("a.dag.nodes.log", "a.dag.dagman.log", "jobs.log")]
+    notes = [event.fields.get("StructuredNotes") for event in assert_read_alike(*logs)]
+    assert notes.count({"DAGNodeName": "A"}) == 2
+    assert [log.read_text().startswith("<c>") for log in logs] == [False, False, True]
