@@ -113,7 +113,7 @@ class _Reader:
             self._splice(words, scope)
         elif keyword == "INCLUDE":
             words.expect("FILE")
-            path = os.path.join(scope.folder, words.take("the file"))
+            path = os.path.join(scope.folder, words.path("the file"))
             words.end()
             self.read(path, scope, words.place)
         elif keyword == "SUBMIT-DESCRIPTION":
@@ -139,7 +139,7 @@ class _Reader:
         if is_subdag:
             words.choice("EXTERNAL")
         name = self._new_name(words, scope)
-        node = Node(scope.prefix + name, words.place, scope.folder, words.take("the file"))
+        node = Node(scope.prefix + name, words.place, scope.folder, words.path("the file"))
         node.is_subdag = is_subdag
         if not is_subdag and node.file[0] in "{@":
             node.inline = file.inline(node.file, words.place)
@@ -159,7 +159,7 @@ class _Reader:
     def _options(self, node: Node, words: Words, scope: _Scope) -> None:
         while words.are_left and (option := words.option("DIR", "NOOP", "DONE")):
             if option == "DIR":
-                node.folder = os.path.join(scope.folder, words.take("the folder"))
+                node.folder = os.path.join(scope.folder, words.path("the folder"))
             node.is_noop |= option == "NOOP"
             node.is_done |= option == "DONE"
         words.end()
@@ -174,9 +174,9 @@ class _Reader:
 
     def _splice(self, words: Words, scope: _Scope) -> None:
         words.expect("NAME FILE [DIR FOLDER]")
-        name, file, folder = self._new_name(words, scope), words.take("the file"), scope.folder
+        name, file, folder = self._new_name(words, scope), words.path("the file"), scope.folder
         if words.option("DIR"):
-            folder = os.path.join(folder, words.take("the folder"))
+            folder = os.path.join(folder, words.path("the folder"))
         words.end()
         inner = _Scope(f"{scope.prefix}{name}+", folder, is_splice=True)
         self.read(os.path.join(folder, file), inner, words.place)

@@ -72,10 +72,10 @@ def _script(words: Words) -> Parsed:
             status, seconds = words.integer("the status"), words.integer("the delay", 0)
             script = script._replace(defer_status=status, defer_seconds=seconds)
         else:
-            file, streams = words.take("the file"), words.choice("STDOUT", "STDERR", "ALL")
+            file, streams = words.path("the file"), words.choice("STDOUT", "STDERR", "ALL")
             script = script._replace(debug_file=file, debug_streams=streams)
     when, name = When(words.choice("PRE", "POST", "HOLD")), words.take("the node")
-    script.words.extend([words.take("the program"), *words.rest()])
+    script.words.extend([words.path("the program"), *words.rest()])
 
     def change(node: Node) -> None:
         node.scripts[when] = script

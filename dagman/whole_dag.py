@@ -20,7 +20,7 @@ def apply(words: Words, dag: Dag, folder: str, *, is_splice: bool) -> None:
             dag.status_file = _status_file(words, folder)
         case "CONFIG":
             words.expect("FILE")
-            path = os.path.normpath(os.path.join(folder, words.take("the file")))
+            path = os.path.normpath(os.path.join(folder, words.path("the file")))
             if dag.config_file not in ("", path):
                 raise DagError(f"a DAG has one CONFIG, and it is {dag.config_file}.", words.place)
             if not os.path.isfile(path):
@@ -52,10 +52,10 @@ def variables_of(text: str) -> dict[str, str]:
 
 def _dot_file(words: Words, folder: str) -> DotFile:
     words.expect("FILE [UPDATE|DONT-UPDATE] [OVERWRITE|DONT-OVERWRITE] [INCLUDE FILE]")
-    file = DotFile(os.path.join(folder, words.take("the file")), False, True, "")
+    file = DotFile(os.path.join(folder, words.path("the file")), False, True, "")
     while option := words.option("UPDATE", "DONT-UPDATE", "OVERWRITE", "DONT-OVERWRITE", "INCLUDE"):
         if option == "INCLUDE":
-            file = file._replace(header_path=os.path.join(folder, words.take("the file")))
+            file = file._replace(header_path=os.path.join(folder, words.path("the file")))
         elif option.endswith("UPDATE"):
             file = file._replace(updates=option == "UPDATE")
         else:
@@ -65,7 +65,7 @@ def _dot_file(words: Words, folder: str) -> DotFile:
 
 def _status_file(words: Words, folder: str) -> StatusFile:
     words.expect("FILE [SECONDS] [ALWAYS-UPDATE]")
-    path, seconds = os.path.join(folder, words.take("the file")), 60
+    path, seconds = os.path.join(folder, words.path("the file")), 60
     if words.are_left and words.peek().upper() != "ALWAYS-UPDATE":
         seconds = words.integer("the interval", 0)
     return StatusFile(path, seconds, bool(words.option("ALWAYS-UPDATE")))

@@ -1,5 +1,6 @@
 """The words of one line of a DAG file, taken from left to right."""
 
+import re
 from collections.abc import Iterable
 
 from condorfiles.macros import Line
@@ -32,6 +33,15 @@ class Words:
             raise self.error(f"{what} is missing.")
         self._at += 1
         return self._words[self._at - 1]
+
+    def path(self, what: str) -> str:
+        """In double quotes, it may have spaces."""
+        if not self.peek().startswith('"'):
+            return self.take(what)
+        if not (found := re.match(r'"([^"]+)"(?!\S)', self.text.split(None, self._at)[-1])):
+            raise self.error(f"{what} must stand between two quotes, or have none.")
+        self._at += len(found[0].split())
+        return found[1]
 
     def option(self, *keywords: str) -> str:
         """Takes the next word if it is one of these, in any case."""

@@ -123,6 +123,7 @@ def test_a_wide_link_costs_the_sum_of_its_sides(tmp_path):
         ("JOB child y", "is a keyword"),
         ("JOB c", "the file is missing. Write: JOB NAME FILE"),
         ("JOB c x # why", "a comment needs a line of its own"),
+        ('JOB c "my x', "must stand between two quotes"),
         ("JOB c {", "never ends"),
         ("JBO c x", "not a DAG statement"),
         ("RETRI alpha 1", "Did you mean 'RETRY'?"),
@@ -216,3 +217,11 @@ def test_options_reach_the_manager_in_words_that_later_releases_read():
     words = ["--max_jobs=0", "--auto_rescue=0", "--priority=-2", "--config_file=a=b", "--force=1"]
     assert to_arguments(options, ["--"]) == [*words, "--", "--"]
     assert from_arguments([*words, "--", "--"]) == (options, ["--"])
+
+
+def test_a_path_in_quotes_may_have_spaces(tmp_path):
+    (tmp_path / "more lines").write_text('SCRIPT PRE a "my pre" "one two"')
+    text = 'JOB a "my  x.sub" DIR "Run 1 " NOOP\nINCLUDE "more lines"'
+    a = plan_of(tmp_path, text).dag.nodes["a"]
+    assert (a.file, a.folder, a.is_noop) == ("my  x.sub", f"{tmp_path}/Run 1 ", True)
+    assert a.scripts[When.PRE].words == ["my pre", '"one', 'two"']
