@@ -18,9 +18,7 @@ class Missing(NamedTuple):
     may_be_made: bool  # By something that runs before it is needed.
 
 
-def check_shape(dag: Dag) -> None:
-    if not dag.nodes:
-        raise DagError("it has no node. Declare one with: JOB NAME FILE", Place(dag.files[0]))
+def check_for_cycles(dag: Dag) -> None:
     waiting: dict[Node | Link, int] = {link: len(link.parents) for link in dag.links}
     waiting.update((node, len(node.inward)) for node in dag.nodes.values())
     free = [each for each, count in waiting.items() if not count]

@@ -12,14 +12,14 @@ from typing import NamedTuple
 from classad import quote
 from condorfiles.arguments import join_arguments, join_environment
 from condorfiles.config import Config
-from condorfiles.errors import Place
+from condorfiles.errors import FileError, Place
 from daemoncore import locks
 from daemoncore.clients.connection import make_query
 from daemoncore.clients.schedd import ScheddClient
 from daemoncore.wire.jobs import JobStatus
 from daemoncore.wire.queue_pb2 import JobQuery
 from dagman import rescue
-from dagman.checks import Missing, check_shape, missing_files
+from dagman.checks import Missing, check_for_cycles, missing_files
 from dagman.graph import Dag, DagError
 from dagman.journal import read_journal
 from dagman.options import Options, to_arguments
@@ -65,7 +65,9 @@ class Plan(NamedTuple):
 
 def load(files: Sequence[str], folder: str, options: Options, config: Config, warn: Warn) -> Plan:
     dag = read_dag(files, folder, warn, own_folders=options.use_dag_dir)
-    check_shape(dag)
+    check_for_cycles(dag)
+    if not dag.nodes:  # A generated one may well have nothing to do.
+        warn(f"{files[0]}: it has no node. Declare one with: JOB NAME FILE")
     own_file = os.path.normpath(os.path.join(folder, options.config_file))
     if options.config_file and dag.config_file not in ("", own_file):
         raise DagError(f"-config names {own_file}, and the DAG names {dag.config_file}. Drop one.")
@@ -75,8 +77,6 @@ def load(files: Sequence[str], folder: str, options: Options, config: Config, wa
 
 def check(plan: Plan, config: Config, warn: Warn) -> None:
     """Also its sub-DAGs, as far as they exist yet. It changes no file."""
-    if (plan.options.rescue_from or not plan.options.force) and (path := plan.rescue_file()):
-        rescue.apply(path, plan.dag, warn)
     doubts = dict[str, Missing]()
     for missing in _missing(plan, config, warn, (os.path.realpath(plan.paths.dag),)):
         if not (missing.may_be_made or plan.settings.allows_missing_files):
@@ -178,6 +178,8 @@ def manager_text(files: Sequence[str], options: Options, config: Config, warn: W
 
 
 def _missing(plan: Plan, config: Config, warn: Warn, outer: tuple[str, ...]) -> Iterator[Missing]:
+    if (plan.options.rescue_from or not plan.options.force) and (done := plan.rescue_file()):
+        rescue.apply(done, plan.dag, warn)
     yield from missing_files(plan.dag)
     seen = set()
     for node in plan.dag.nodes.values():
@@ -187,11 +189,17 @@ def _missing(plan: Plan, config: Config, warn: Warn, outer: tuple[str, ...]) -> 
         is_prepared = bool(node.inward or node.scripts)
         if path in outer:
             raise DagError(f"{node.file} would run itself without end.", node.place)
-        if path not in seen and os.path.exists(path):
-            seen.add(path)
+        if path in seen or not os.path.exists(path):
+            continue
+        seen.add(path)
+        try:
             inner = load([node.file], node.folder, plan.options.for_subdag(), config, warn)
             for missing in _missing(inner, config, warn, (*outer, path)):
                 yield missing._replace(may_be_made=missing.may_be_made or is_prepared)
+        except FileError as error:
+            if not (is_prepared or plan.settings.allows_missing_files):
+                raise
+            warn(f"{error} Node {node.name} fails unless that is mended before its turn.")
 
 
 def _literal(text: str) -> str:

@@ -249,3 +249,9 @@ def test_a_refused_node_does_not_take_its_neighbours_along(start_pool):
     done = here.attempt("WORD=env kuntur run w.dag")
     assert sorted(here.lines()) == ["a vars env", "c vars env"]
     assert "b failed: it could not be submitted" in done.stdout
+
+
+def test_a_generated_sub_dag_may_have_nothing_to_do(here):
+    here.node("plan", f"echo '# All is up to date.' > '{here.path}/in.dag'")
+    here.write("in.dag", "INCLUDE last-weeks")
+    here.submit("JOB a plan.sub\nSUBDAG EXTERNAL s in.dag\nPARENT a CHILD s").succeeds()

@@ -225,3 +225,17 @@ def test_a_path_in_quotes_may_have_spaces(tmp_path):
     a = plan_of(tmp_path, text).dag.nodes["a"]
     assert (a.file, a.folder, a.is_noop) == ("my  x.sub", f"{tmp_path}/Run 1 ", True)
     assert a.scripts[When.PRE].words == ["my pre", '"one', 'two"']
+
+
+@pytest.mark.parametrize("stale", ["", "INCLUDE made", "JOB half"])
+def test_a_sub_dag_that_a_parent_may_rewrite_only_gets_a_warning(tmp_path, stale):
+    (tmp_path / "x").touch()
+    (tmp_path / "in.dag").write_text(stale)
+    [warning] = checked(tmp_path, "JOB a x\nSUBDAG EXTERNAL s in.dag\nPARENT a CHILD s")
+    assert warning.startswith("in.dag:")
+
+
+def test_a_sub_dags_finished_nodes_need_no_files(tmp_path):
+    (tmp_path / "in.dag").write_text("JOB a gone")
+    (tmp_path / "in.dag.rescue001").write_text("DONE a")
+    assert checked(tmp_path, "SUBDAG EXTERNAL s in.dag") == []
