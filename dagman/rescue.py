@@ -34,7 +34,7 @@ def write(paths: Paths, most: int, done: Iterable[str], failures: Mapping[str, s
         "Submit that file again, and the nodes that are DONE here are skipped.",
         *(f"{name} failed: {why}" for name, why in list(failures.items())[:_MOST_FAILURES]),
     ]
-    lines = [*(f"# {' '.join(note.split())}" for note in notes), *(f"DONE {name}" for name in done)]
+    lines = [*map(_comment, notes), *map(_done_line, done)]
     replace_text(path, "\n".join([*lines, ""]), sync=True)
     return path
 
@@ -50,3 +50,13 @@ def apply(path: str, dag: Dag, warn: Callable[[str], None]) -> None:
             node.retries = words.integer("the count", 0)
         elif node is not dag.final:
             node.is_done = True
+
+
+def _comment(note: str) -> str:
+    """It may quote a script, and a zero byte would make the file unreadable."""
+    return "# " + "".join(each if each.isprintable() else " " for each in note)
+
+
+def _done_line(name: str) -> str:
+    """A backslash at the end would continue the line, so a second one joins it to a blank one."""
+    return f"DONE {name}\\\n" if name.endswith("\\") else f"DONE {name}"

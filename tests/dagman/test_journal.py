@@ -87,3 +87,10 @@ def test_the_highest_rescue_number_is_written_over(tmp_path):
         path = rescue.write(plan.paths, plan.settings.most_rescues, [name], {"x": "1\nDONE x"})
     assert rescue.numbers(plan.paths) == [1, 2]
     assert [line for line in Path(path).read_text().splitlines() if line[0] != "#"] == ["DONE c"]
+
+
+def test_a_rescue_file_reads_back_whatever_the_names_and_reasons(tmp_path):
+    plan = plan_of(tmp_path, "JOB a\\ x\nJOB #b x\nJOB c x")
+    path = rescue.write(plan.paths, 1, ["a\\", "#b"], {"c": "its script said \0\x1b[2J\\"})
+    rescue.apply(path, plan.dag, pytest.fail)
+    assert [node.is_done for node in plan.dag.nodes.values()] == [True, True, False]
