@@ -179,12 +179,13 @@ class Workflow:
         else:
             progress.pre_return = result
             runs_post = self._settings.always_run_post and When.POST in node.scripts
-            if result == node.abort_on or (result and not runs_post):
+            if result and (result == node.abort_on or not runs_post):
                 self._conclude(node, result, reason)
             elif result:
                 self._after_job(node, PRE_FAILED, reason)
             else:
                 self._enter(node, Stage.READY)
+                self._mind_abort(node, result)
 
     @property
     def _is_ending(self) -> bool:
@@ -266,7 +267,10 @@ class Workflow:
             self.progress[node].reason = reason
             self._move(node, Stage.FAILED)
             self._doom(node)
-        if aborts and not self._is_ending:
+        self._mind_abort(node, result)
+
+    def _mind_abort(self, node: Node, result: int) -> None:
+        if result == node.abort_on and not self._is_ending:
             code = node.abort_returns
             code = (result if 0 <= result < 256 else 1) if code is None else code
             why = f"node {node.name} has returned {result} (ABORT-DAG-ON)"

@@ -173,3 +173,10 @@ def test_hold_scripts_are_throttled_and_decide_nothing(tmp_path):
     assert desk.scripts() == ["HOLD a"]
     desk.script_ends("HOLD a", 1)
     assert (desk.scripts(), desk.stages()["a"]) == (["HOLD b"], "QUEUED")
+
+
+def test_a_pre_script_that_aborts_with_0_leaves_its_node_undone(tmp_path):
+    desk = DagDesk(tmp_path, "JOB a x\nSCRIPT PRE a p\nABORT-DAG-ON a 0 RETURN 1")
+    desk.scripts()
+    desk.script_ends("PRE a")
+    assert (desk.submit(), desk.flow.exit_code(), desk.stages()) == ([], 1, {"a": "UNREADY"})
