@@ -28,7 +28,7 @@ class Descriptions:
         self._plan, self._config, self._manager = plan, config, manager
         # Without what the starter has added: `getenv` would pass its one thread on to the nodes.
         self.environ = job_environment(manager)
-        self._checked: set[tuple[str, str]] = set()
+        self._checked: set[str] = set()
         self._warnings: set[str] = set()
 
     def clusters(
@@ -46,7 +46,8 @@ class Descriptions:
             "DAGManJobId": self._manager["ClusterId"],
         }
         # The search for misspelt commands costs more than the rest, so each file gets one.
-        is_checked = (key := (node.folder, node.file)) in self._checked or node.is_subdag
+        key = node.inline.text if node.inline else os.path.join(node.folder, node.file)
+        is_checked = key in self._checked or node.is_subdag
         self._checked.add(key)
         context = Context(
             self._config,

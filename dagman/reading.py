@@ -26,6 +26,10 @@ _KEYWORDS = (
 )
 _LACKING = ("CONNECT", "PIN-IN", "PIN-OUT", "PROVISIONER", "SERVICE")
 _IGNORED = ("JOBSTATE-LOG", "SAVE-POINT-FILE")
+_NOT_FOR_FINAL = {
+    "DONE": "always runs, so it can't be DONE",
+    "ABORT-DAG-ON": "runs last, so it has nothing to abort",
+}
 
 
 @dataclass
@@ -59,6 +63,7 @@ def read_dag(
         scope = _Scope(prefix, os.path.dirname(path) if own_folders else folder, is_splice=False)
         reader.read(path, scope, None)
         reader.finish(scope)
+    reader.warn_of_idle_limits()
     return reader.dag
 
 
@@ -67,6 +72,7 @@ class _Reader:
         self.dag, self._folder, self._warn = dag, os.path.join(folder, ""), warn
         self._open: list[str] = []
         self._warned: set[str] = set()
+        self._limits: dict[str, Words] = {}
 
     def read(self, path: str, scope: _Scope, named_at: Place | None) -> None:
         source, real = path.removeprefix(self._folder), os.path.realpath(path)
@@ -98,10 +104,18 @@ class _Reader:
                 nodes = [node for node in scope.nodes.values() if node is not self.dag.final]
             else:
                 nodes = [_node(name, scope, words)]
-            if words.keyword == "DONE" and self.dag.final in nodes:
-                raise DagError("the FINAL node always runs, so it can't be DONE.", words.place)
+            if words.keyword in _NOT_FOR_FINAL and self.dag.final in nodes:
+                raise DagError(f"the FINAL node {_NOT_FOR_FINAL[words.keyword]}.", words.place)
             for node in nodes:
                 change(node)
+
+    def warn_of_idle_limits(self) -> None:
+        used = {node.category for node in self.dag.nodes.values()} - {""}
+        for name, words in self._limits.items():
+            if name not in used:
+                hint = suggestion(name, used)
+                self._warn_once(words, f"no node has the CATEGORY '{name}'.{hint}")
+                return
 
     def _statement(self, words: Words, scope: _Scope, file: "_File") -> None:
         keyword = words.keyword
@@ -123,14 +137,19 @@ class _Reader:
                 raise words.error("the { is missing.")
             words.end()
             scope.descriptions[name] = inline
+        elif keyword in whole_dag.KEYWORDS and scope.is_splice:
+            self._warn_once(words, f"{words.text.split()[0]} has no effect in a splice.")
         elif keyword in whole_dag.KEYWORDS:
-            whole_dag.apply(words, self.dag, scope.folder, is_splice=scope.is_splice)
+            whole_dag.apply(words, self.dag, scope.folder)
         elif keyword in _IGNORED:
-            if keyword not in self._warned:
-                self._warned.add(keyword)
-                self._warn(f"{words.place}: Kuntur does not act on {words.text.split()[0]}.")
+            self._warn_once(words, f"Kuntur does not act on {words.text.split()[0]}.")
         else:
             raise _unknown(words)
+
+    def _warn_once(self, words: Words, message: str) -> None:
+        if words.keyword not in self._warned:
+            self._warned.add(words.keyword)
+            self._warn(f"{words.place}: {message}")
 
     def _declare(self, words: Words, scope: _Scope, file: "_File") -> None:
         is_subdag, is_final = words.keyword == "SUBDAG", words.keyword == "FINAL"
@@ -216,6 +235,7 @@ class _Reader:
         words.expect("CATEGORY COUNT")
         name = statements.category_name(words.take("the category"), scope.prefix)
         self.dag.category_limits[name] = words.integer("the count", 0)
+        self._limits[name] = words
         words.end()
 
 

@@ -10,9 +10,7 @@ from dagman.words import Words
 KEYWORDS = ("DOT", "NODE-STATUS-FILE", "CONFIG", "SET-JOB-ATTR", "ENV")
 
 
-def apply(words: Words, dag: Dag, folder: str, *, is_splice: bool) -> None:
-    """As in HTCondor, a splice has no say in these."""
-    dag = Dag([]) if is_splice else dag
+def apply(words: Words, dag: Dag, folder: str) -> None:
     match words.keyword:
         case "DOT":
             dag.dot_file = _dot_file(words, folder)

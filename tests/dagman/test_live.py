@@ -255,3 +255,9 @@ def test_a_generated_sub_dag_may_have_nothing_to_do(here):
     here.node("plan", f"echo '# All is up to date.' > '{here.path}/in.dag'")
     here.write("in.dag", "INCLUDE last-weeks")
     here.submit("JOB a plan.sub\nSUBDAG EXTERNAL s in.dag\nPARENT a CHILD s").succeeds()
+
+
+def test_each_inline_description_is_searched_for_misspelt_commands(here):
+    job = "JOB {} {{\nexecutable = /bin/true\n{} = 1\n}}\n"
+    here.submit(job.format("a", "request_cpus") + job.format("b", "argumnets")).succeeds()
+    assert any("w.dag:7: " in line for line in here.lines("w.dag.dagman.out"))

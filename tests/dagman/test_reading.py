@@ -239,3 +239,15 @@ def test_a_sub_dags_finished_nodes_need_no_files(tmp_path):
     (tmp_path / "in.dag").write_text("JOB a gone")
     (tmp_path / "in.dag.rescue001").write_text("DONE a")
     assert checked(tmp_path, "SUBDAG EXTERNAL s in.dag") == []
+
+
+def test_a_line_that_would_do_nothing_says_so(tmp_path):
+    (tmp_path / "s.dag").write_text("JOB i x\nENV SET A=1")
+    text, warnings = "JOB a x\nCATEGORY a large\nMAXJOBS larg 1\nSPLICE s s.dag", []
+    plan_of(tmp_path, text, warnings=warnings)
+    assert warnings == [
+        "s.dag:2: ENV has no effect in a splice.",
+        "w.dag:3: no node has the CATEGORY 'larg'. Did you mean 'large'?",
+    ]
+    with pytest.raises(FileError, match=r"w\.dag:2: .*nothing to abort"):
+        plan_of(tmp_path, "FINAL f x\nABORT-DAG-ON f 1")
