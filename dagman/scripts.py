@@ -34,6 +34,7 @@ class Scripts:
     def __init__(self, workflow: Workflow, manager: int, environ: Mapping[str, str]) -> None:
         self._workflow, self._manager, self._environ = workflow, manager, environ
         self._running: list[_Running] = []
+        self._unstarted: list[tuple[Node, When, str]] = []
 
     def start(self, node: Node, when: When) -> None:
         script, macros = node.scripts[when], _macros(node, when, self._workflow, self._manager)
@@ -47,10 +48,15 @@ class Scripts:
             why = f"can't be started: {error.filename or name}: {error.strerror}"
             if error.errno == errno.ENOEXEC:
                 why += " (its first line must name an interpreter, as in #!/bin/sh)"
-            self._workflow.on_script_ended(node, when, _CANNOT_START, why, time.monotonic())
+            # For the next turn, or its retries would keep the manager from all else.
+            self._unstarted.append((node, when, why))
+            self._workflow.has_work = True
 
     def collect(self) -> None:
         workflow, ended = self._workflow, list[tuple[_Running, int]]()
+        while self._unstarted:
+            node, when, why = self._unstarted.pop(0)
+            workflow.on_script_ended(node, when, _CANNOT_START, why, time.monotonic())
         for each in self._running:
             if workflow.stop and each.node is not workflow.dag.final:
                 _kill(each.process)

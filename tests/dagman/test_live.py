@@ -261,3 +261,10 @@ def test_each_inline_description_is_searched_for_misspelt_commands(here):
     job = "JOB {} {{\nexecutable = /bin/true\n{} = 1\n}}\n"
     here.submit(job.format("a", "request_cpus") + job.format("b", "argumnets")).succeeds()
     assert any("w.dag:7: " in line for line in here.lines("w.dag.dagman.out"))
+
+
+def test_endless_retries_of_a_script_that_cannot_start_hold_up_nothing(here):
+    here.node("n", "true")
+    here.pool.write(f"{here.name}/bare", "true", 0o755)
+    text = "JOB a n.sub\nSCRIPT PRE a bare\nRETRY a 1000000000\nJOB b n.sub\nABORT-DAG-ON b 0"
+    here.submit(text).succeeds()
