@@ -5,13 +5,19 @@ import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-from classad import ClassAd, parseOne
+from classad import ClassAd, parseOne, quote
 from condorfiles.errors import FileError
 from condorfiles.text import read_text
 from condorfiles.user_maps import load_user_maps
+from daemoncore.clients.session import Session
 from daemoncore.clients.tolerant_config import tolerant_config
+from daemoncore.errors import PoolError
+from daemoncore.wire.channel import wire_text
+from daemoncore.wire.common_pb2 import JobId
+from daemoncore.wire.queue_pb2 import Assignment, Selection
 from dagman import launch
 from dagman.journal import Journal
 from dagman.manager import Interrupted, Manager
@@ -40,8 +46,9 @@ def main() -> int:
     except (ValueError, KeyError):
         sys.exit("This program runs as a job. Start a DAG with condor_submit_dag.")
     paths = Paths.of(files, os.getcwd())
+    story = Path(os.environ.get("_CONDOR_DAGMAN_LOG", paths.story))
     try:
-        _open_story(Path(os.environ.get("_CONDOR_DAGMAN_LOG", paths.story)))
+        _open_story(story)
         _log.info("Job %s.%s runs %s.", job["ClusterId"], job["ProcId"], ", ".join(files))
         exit_code = _manage(files, options, job, paths, wakeups)
     except Interrupted:
@@ -49,10 +56,10 @@ def main() -> int:
         return _die_of(signal.SIGTERM)
     except (FileError, OSError) as error:
         _log.error("%s", error)
-        return _die_of(launch.HOLD_SIGNAL)
+        return _ask_for_hold(job, f"{str(error).rstrip('.')}.")
     except Exception:  # Held, it loses nothing. Restarted, it might fail for ever.
         _log.exception("DAGMan has a bug.")
-        return _die_of(launch.HOLD_SIGNAL)
+        return _ask_for_hold(job, f"it has a bug, which {story} shows.")
     _log.info("EXITING WITH STATUS %d", exit_code)  # Tools look for these words.
     return exit_code
 
@@ -77,6 +84,15 @@ def _open_story(path: Path) -> None:
     handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
     handler.setFormatter(_OneLine("%(asctime)s %(message)s", "%m/%d/%y %H:%M:%S"))
     logging.basicConfig(level=logging.INFO, handlers=[handler])
+
+
+def _ask_for_hold(job: ClassAd, why: str) -> int:
+    """The reason goes through the schedd, since a full disk takes no more of the story."""
+    itself = Selection(jobs=[JobId(cluster=job["ClusterId"], proc=job["ProcId"])])
+    reason = Assignment(name=launch.TROUBLE_ATTRIBUTE, expression=quote(wire_text(why)))
+    with suppress(PoolError, FileError, OSError):
+        Session(tolerant_config("SUBMIT", _log.warning)).schedd().edit([itself], [reason])
+    return _die_of(launch.HOLD_SIGNAL)
 
 
 def _die_of(number: int) -> int:

@@ -38,7 +38,7 @@ class Journal:
     def __init__(self, path: str) -> None:
         if (descriptor := locks.acquire(Path(path), wait=False)) is None:
             raise DagError("another manager is running this DAG.", Place(path))
-        self._file = os.fdopen(descriptor, "r+b")
+        self._path, self._file = path, os.fdopen(descriptor, "r+b")
         data = self._file.read()
         self.past = _parse(data, path)
         self._file.truncate(self._file.seek(data.rfind(b"\n") + 1))
@@ -77,9 +77,13 @@ class Journal:
 
     def store(self) -> None:
         if self._unwritten:
-            self._file.write("".join(f"{json.dumps(line)}\n" for line in self._unwritten).encode())
-            self._file.flush()
-            os.fdatasync(self._file.fileno())
+            text = "".join(f"{json.dumps(line)}\n" for line in self._unwritten)
+            try:
+                self._file.write(text.encode())
+                self._file.flush()
+                os.fdatasync(self._file.fileno())
+            except OSError as error:
+                raise DagError(f"can't write {self._path}: {error.strerror}.") from None
             self._unwritten.clear()
 
 

@@ -31,6 +31,7 @@ from dagman.whole_dag import variables_of
 Warn = Callable[[str], None]
 
 FILE_ATTRIBUTE = "DAGManFile"
+TROUBLE_ATTRIBUTE = "DAGManTrouble"
 # A manager that can't go on dies of this, and is held. After any other signal it starts again.
 HOLD_SIGNAL = signal.SIGUSR2.value
 _VARIABLES = (
@@ -142,7 +143,8 @@ def _description(plan: Plan, config: Config) -> str:
     wanted = [_VARIABLES, plan.settings.more_variables, *dag.wanted_variables, *options.include_env]
     wants_all = options.import_env or plan.settings.more_variables.lower() == "true"
     arguments = ["-P", "-m", "dagman", *to_arguments(options, dag.files)]
-    held = f"DAGMan can't go on, and {story} says why. Mend that, and release this job."
+    why = f"{TROUBLE_ATTRIBUTE} ?: {quote(f'{story} says why.')}"
+    held = f'strcat("DAGMan can\'t go on: ", {why}, " Mend that, and release this job.")'
     commands = {
         "universe": "scheduler",
         "executable": _literal(sys.executable),
@@ -159,7 +161,7 @@ def _description(plan: Plan, config: Config) -> str:
         "priority": str(options.priority),
         "on_exit_remove": "!ExitBySignal",
         "on_exit_hold": f"ExitBySignal && ExitSignal == {HOLD_SIGNAL}",
-        "on_exit_hold_reason": _literal(quote(held)),
+        "on_exit_hold_reason": _literal(held),
         "My.OtherJobRemoveRequirements": '"DAGManJobId =?= $(ClusterId)"',
         f"My.{FILE_ATTRIBUTE}": _literal(quote(paths.dag)),
         "My.DAG_NodesTotal": str(len(dag.nodes)),

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from live_pool import soon
+from small_disk import small_disk
 
 
 def ladder(pool, rungs):
@@ -67,3 +68,24 @@ def test_a_dag_goes_on_after_its_pool_was_stopped(pool):
     pool.start()
     dag.succeeds()
     assert pool.lines("ran") == ["a", "pre", "pre", "b"]
+
+
+def test_a_full_disk_holds_the_manager_and_doubles_nothing(pool):
+    with small_disk(pool.work / "disk", mib=1) as disk:
+        pool.describe("n", "echo $1 >> $WORK/ran; wait_for go", "arguments = $(n)")
+        names = [letter * 4096 for letter in "ab"]  # Each line of the journal needs a new page.
+        jobs = "".join(f'JOB {name} n.sub\nVARS {name} n="{name[0]}"\n' for name in names)
+        pool.write("disk/w.dag", jobs + "PARENT {} CHILD {}".format(*names))
+        dag = pool.submit_dag("disk/w.dag")
+        soon(lambda: pool.lines("ran"))
+        pool.run(f"condor_hold {dag}")
+        soon(lambda: not pool.pid("dagman"))
+        pool.write("go")
+        soon(lambda: not pool.queue(f"DAGManJobId == {dag.cluster}"))
+        disk.fill()
+        pool.run(f"condor_release {dag}")
+        soon(lambda: "w.dag.journal: No space left" in dag.ad().get("HoldReason", ""))
+        disk.empty()
+        pool.run(f"condor_release {dag}")
+        dag.succeeds()
+    assert pool.lines("ran") == ["a", "b"]
