@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 
 from condorfiles.events import EventReader
+from daemoncore.transfer.placing import sync
 from dagman import rescue
 from dagman.journal import Journal, Past
 from dagman.launch import Plan
@@ -22,8 +23,10 @@ def open_workflow(plan: Plan, journal: Journal, manager: str) -> Workflow:
         if journal.past.was_cut_off and not plan.options.rescue_from:
             _rescue_late(plan, journal.past)
         journal.begin(manager, plan.rescue_file() or "")
-        with open(plan.paths.nodes_log, "w"):
-            journal.store()
+        with open(plan.paths.nodes_log, "w") as log:  # An old event may have a new job's id.
+            os.fsync(log.fileno())
+        journal.store()
+        sync(os.path.dirname(plan.paths.dag))
     if journal.past.rescue_file:
         _log.info("Skipping the nodes that are DONE in %s.", journal.past.rescue_file)
         rescue.apply(journal.past.rescue_file, plan.dag, _log.warning)
@@ -34,6 +37,7 @@ def write_rescue(plan: Plan, workflow: Workflow) -> None:
     nodes = (node for node, each in workflow.progress.items() if each.stage is Stage.DONE)
     done = (node.name for node in nodes if node is not plan.dag.final)
     if path := rescue.write(plan.paths, plan.settings.most_rescues, done, workflow.failures):
+        sync(os.path.dirname(path))  # Before the journal lets go of what it holds.
         _log.info("Wrote %s. Submit the DAG again to go on from there.", path)
 
 

@@ -1,5 +1,6 @@
 """What a manager leaves for the next one, and for a later submission."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -94,3 +95,19 @@ def test_a_rescue_file_reads_back_whatever_the_names_and_reasons(tmp_path):
     path = rescue.write(plan.paths, 1, ["a\\", "#b"], {"c": "its script said \0\x1b[2J\\"})
     rescue.apply(path, plan.dag, pytest.fail)
     assert [node.is_done for node in plan.dag.nodes.values()] == [True, True, False]
+
+
+def test_a_late_rescue_file_is_on_disk_before_the_journal_is_emptied(tmp_path, monkeypatch):
+    plan, journal, synced = plan_of(tmp_path, CHAIN), tmp_path / "w.dag.journal", []
+    journal.write_text(FORMAT_1)
+
+    def fsync(descriptor):
+        synced.append((os.readlink(f"/proc/self/fd/{descriptor}"), journal.read_text() == FORMAT_1))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    open_workflow(plan, Journal(str(journal)), "s#9.0#6")
+    assert synced[1:] == [
+        (str(tmp_path), True),
+        (plan.paths.nodes_log, False),
+        (str(tmp_path), False),
+    ]
