@@ -31,6 +31,12 @@ class Past:
     def was_cut_off(self) -> bool:
         return bool(self.manager) and self.exit_code is None
 
+    @property
+    def has_succeeded(self) -> bool:
+        """In full: a FINAL node or an abort may give 0 though work is left."""
+        stages = {each.stage for each in self.nodes.values()}
+        return self.exit_code == 0 and not self.stop and Stage.FAILED not in stages
+
 
 class Journal:
     """Holds the lock that keeps a second manager out."""

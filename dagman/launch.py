@@ -116,15 +116,16 @@ def _clear_the_way(plan: Plan) -> None:
         raise DagError(
             "it is running already. Wait for it, or remove it.", Place(plan.dag.files[0])
         )
-    is_meant = options.force or options.update_submit or plan.rescue_file()
-    if os.path.exists(paths.description) and not (
-        is_meant or read_journal(paths.journal).was_cut_off
-    ):
+    goes_on = not options.force and read_journal(paths.journal).was_cut_off
+    is_meant = goes_on or options.force or options.update_submit or plan.rescue_file()
+    if os.path.exists(paths.description) and not is_meant:
         raise DagError(
             f"{os.path.basename(paths.description)} exists, so this DAG has been submitted before. "
             "To run all of it again, add -force."
         )
-    stale = [paths.halt, *([paths.journal, paths.manager_log] if options.force else [])]
+    stale = [paths.halt]
+    stale += [] if goes_on else [paths.journal]
+    stale += [paths.manager_log] if options.force else []
     for path in stale:
         with suppress(FileNotFoundError):
             os.unlink(path)

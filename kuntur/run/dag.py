@@ -16,6 +16,7 @@ from daemoncore.wire.jobs import JobStatus
 from dagman import launch
 from dagman.journal import read_journal
 from dagman.options import Options
+from dagman.paths import Paths
 from dagman.progress import Stage
 from kuntur.cli.entry import warn
 from kuntur.cli.tables import printable
@@ -35,12 +36,16 @@ class DagWork:
         self._path = path
 
     def prepare(self, config: Config, schedd: ScheddClient) -> None:
-        options = Options(update_submit=True)
+        # After a success, the rescue files are those of an earlier failure.
+        past = read_journal(Paths.of([self._path], os.getcwd()).journal)
+        options = Options(update_submit=True, force=past.has_succeeded)
         self._plan = plan = launch.load([self._path], os.getcwd(), options, config, warn)
         launch.check(plan, config, warn)
         launch.check_not_queued(plan, schedd)
         launch.prepare(plan, config)
-        if rescue := plan.rescue_file():
+        if past.was_cut_off:
+            print("Skipping the nodes that the last run has finished.", file=sys.stderr)
+        elif rescue := plan.rescue_file():
             name = os.path.relpath(rescue)
             print(f"Skipping the nodes that are DONE in {name}.", file=sys.stderr)
 

@@ -268,3 +268,12 @@ def test_endless_retries_of_a_script_that_cannot_start_hold_up_nothing(here):
     here.pool.write(f"{here.name}/bare", "true", 0o755)
     text = "JOB a n.sub\nSCRIPT PRE a bare\nRETRY a 1000000000\nJOB b n.sub\nABORT-DAG-ON b 0"
     here.submit(text).succeeds()
+
+
+def test_kuntur_run_forgets_a_failure_once_the_dag_has_succeeded(here):
+    here.node("n", f"note $1; [ $1 = a -o -e {here.path}/mended ]")
+    here.write("w.dag", "JOB a n.sub\nJOB b n.sub\nPARENT a CHILD b")
+    assert here.attempt("kuntur run w.dag").returncode == 1
+    here.write("mended")
+    assert [here.attempt("kuntur run w.dag").returncode for _ in range(2)] == [0, 0]
+    assert here.lines() == ["a", "b", "b", "a", "b"]
