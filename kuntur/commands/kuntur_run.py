@@ -55,20 +55,25 @@ def run(arguments: list[str]) -> int:
         settings = load_config("SUBMIT", root=config.root) if temporary else config
         context = Context(settings, Path.cwd(), os.environ, session.user, warn)
         is_closed = temporary and not config.words("FLOCK_TO")
+        remove = remove_and_wait if isinstance(work, Work) else work.remove
         try:
             if not isinstance(work, Work):
                 work.prepare(settings, session.schedd())
                 batch.submit(work, context)
                 stuck = work.follow(batch, pool_may_change=not is_closed)
                 lines, status = work.summary(batch, stuck)
-                print("\n".join([*lines, *(_leave(batch, temporary) if stuck else [])]))
+                print("\n".join(lines), flush=True)
+                if stuck and temporary:
+                    remove(batch, "kuntur run has ended")
+                elif stuck:
+                    print(*_leave(batch, removes=False))
                 return status
             advice = PoolAdvice(lambda: session)
             batch.submit(work, advice.watching(context))
             advice.warn_of_misfits()
             results = _follow(batch, work, is_closed) if batch.size else []
         except (KeyboardInterrupt, BrokenPipeError):
-            remove_and_wait(batch, "kuntur run was interrupted")
+            remove(batch, "kuntur run was interrupted")
             print("\nInterrupted. The jobs were removed.", file=sys.stderr)
             raise
         return _conclude(batch, work, results, temporary)

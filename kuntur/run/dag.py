@@ -5,7 +5,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from classad import ClassAd, quote, typed
 from condorfiles.config import Config
@@ -21,7 +21,7 @@ from dagman.progress import Stage
 from kuntur.cli.entry import warn
 from kuntur.cli.tables import printable
 from kuntur.run.batch import Batch
-from kuntur.run.waiting import is_stuck, progress_bar
+from kuntur.run.waiting import is_stuck, progress_bar, remove_and_wait
 
 _STALL_SECONDS = 2
 _LINE_SECONDS = 5  # Between two lines of progress, where there is no terminal.
@@ -73,6 +73,16 @@ class DagWork:
                         return stuck
                     look_at = now + 20 * (time.monotonic() - now)
                 time.sleep(max(0.02, min((now - began) / 20, 0.25)))
+
+    def remove(self, batch: Batch, reason: str) -> None:
+        """A FINAL node gets its time, unless it is stuck."""
+        with suppress(KeyboardInterrupt, OSError):  # The terminal may be gone.
+            batch.remove(reason)
+            if batch.cluster_ids and self._plan.dag.final:
+                print("\nWaiting for the FINAL node. Ctrl-C ends it too.", file=sys.stderr)
+                while batch.statuses() and not _stuck(batch, False, set()):
+                    time.sleep(0.2)
+        remove_and_wait(batch, reason)
 
     def summary(self, batch: Batch, stuck: list[str]) -> tuple[list[str], int]:
         """With the exit status."""

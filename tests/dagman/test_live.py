@@ -1,6 +1,9 @@
 """Workflows on a real pool. Each test has a folder of its own there."""
 
+import os
 import re
+import signal
+import subprocess
 from textwrap import dedent
 
 import pytest
@@ -277,3 +280,19 @@ def test_kuntur_run_forgets_a_failure_once_the_dag_has_succeeded(here):
     here.write("mended")
     assert [here.attempt("kuntur run w.dag").returncode for _ in range(2)] == [0, 0]
     assert here.lines() == ["a", "b", "b", "a", "b"]
+
+
+def test_ctrl_c_waits_for_the_final_node_and_the_next_run_goes_on(here):
+    here.node("n", "note $1; [ $1 = a ] || gate $1; note $1 ends")
+    here.write("w.dag", "JOB a n.sub\nJOB b n.sub\nPARENT a CHILD b\nFINAL f n.sub")
+    env = os.environ | {"CONDOR_CONFIG": f"{here.pool.dir}/condor_config"}
+    options = {"env": env, "cwd": here.path, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["kuntur", "run", "w.dag"], **options) as process:
+        soon(lambda: "b" in here.lines())
+        process.send_signal(signal.SIGINT)
+        assert any("Waiting for the FINAL node" in line for line in process.stderr)
+        here.write("f")
+        process.communicate()
+    here.write("b")
+    assert (process.returncode, here.attempt("kuntur run w.dag").returncode) == (130, 0)
+    assert here.lines()[2:] == ["b", "f", "f ends", "b", "b ends", "f", "f ends"]
