@@ -84,7 +84,7 @@ def test_a_full_disk_holds_the_manager_and_doubles_nothing(pool):
         soon(lambda: not pool.queue(f"DAGManJobId == {dag.cluster}"))
         disk.fill()
         pool.run(f"condor_release {dag}")
-        soon(lambda: "w.dag.journal: No space left" in dag.ad().get("HoldReason", ""))
+        soon(lambda: "w.dag.journal: No space left" in str(dag.ad().get("HoldReason")))
         disk.empty()
         pool.run(f"condor_release {dag}")
         dag.succeeds()

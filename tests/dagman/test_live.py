@@ -222,7 +222,7 @@ def test_a_manager_that_cannot_read_its_dag_is_held_until_it_can(here):
     dag = here.submit("JOB a n.sub", "-append 'hold = true'")
     here.write("w.dag", "JOB a")
     here.pool.run(f"condor_release {dag}")
-    soon(lambda: "can't go on: w.dag:1: the file is missing" in dag.ad().get("HoldReason", ""))
+    soon(lambda: "can't go on: w.dag:1: the file is missing" in str(dag.ad().get("HoldReason")))
     assert (dag.status(), "w.dag:1: " in here.lines("w.dag.dagman.out")[-1]) == (HELD, True)
     here.write("w.dag", "JOB a n.sub")
     here.pool.run(f"condor_release {dag}")
