@@ -2,6 +2,7 @@
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from live_pool import soon
@@ -58,6 +59,8 @@ def test_the_job_is_the_one_that_condor_submit_makes(pool, schedd):
         ("in a,b", {"queue": "2 in c"}, ["c", "c"]),
         ("in a", {"itemdata": [") x, y", "# z"], "count": 2}, [") x, y"] * 2 + ["# z"] * 2),
         ("", {"itemdata": [{"item": "a, b", "c": 1}, {"c": "d e"}]}, ["a, b1", "d e"]),
+        ("", {"itemdata": [{"c": "lower"}, {"C": "upper"}]}, ["lower", "upper"]),
+        ("", {"itemdata": [1, Path("a/é b")]}, ["1", "a/é b"]),
     ],
 )
 def test_counts_and_items(schedd, own, given, expected):
@@ -85,6 +88,7 @@ def test_items_may_set_attributes_and_be_made_late(schedd):
         ({}, {"queue": "0"}, "no job"),
         ({}, {"itemdata": ["a\nb"]}, "item 0 has a line break"),
         ({}, {"itemdata": [{"a b": "1"}]}, "can't be a key"),
+        ({}, {"itemdata": [{"a": "1", "A": "2"}]}, "a variable twice"),
         ({}, {"count": -1}, "can't queue -1"),
         ({}, {"count": 1, "queue": "1"}, "can't go with"),
     ],
