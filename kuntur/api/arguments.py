@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from classad import ExprTree
+from classad import ClassAd, ExprTree
 from classad.stored import unparse
 from daemoncore.wire.queue_pb2 import Selection
-from kuntur.api.errors import RequestError
-from kuntur.api.job_ids import job_id
+from kuntur.api.errors import RequestError, warn
+from kuntur.api.job_ids import as_expression, job_id
 
 JobSpec = Sequence[str] | str | ExprTree | int
 
 
-def expression_text(expression: object) -> str:
+def expression_text(expression: str | ExprTree | ClassAd | float) -> str:
     """In the old syntax, which daemons read."""
+    if not isinstance(expression, str | ExprTree | ClassAd | int | float):
+        kind = type(expression).__name__
+        raise TypeError(f"an expression is a string, a number or an ExprTree, not {kind}")
     text = unparse(expression, old=True) if isinstance(expression, ExprTree) else str(expression)
     if re.search("[\ud800-\udfff]", text):
         raise RequestError(f"the expression {text!a} is not UTF-8. Match the rest with regexp().")
@@ -22,7 +25,12 @@ def expression_text(expression: object) -> str:
 
 def constraint_text(constraint: str | ExprTree | None) -> str:
     """Empty for one that every ad meets, which spares the daemon the evaluation."""
+    if not isinstance(constraint, str | ExprTree | bool | None):
+        kind = type(constraint).__name__
+        raise TypeError(f"constraint must be an expression such as 'ClusterId == 12', not {kind}")
     text = "" if constraint is None else expression_text(constraint).strip()
+    if text != "1" and (job := job_id(text)) and job.cluster:  # "1" is an idiom for true.
+        warn(f"the constraint {text} matches every ad. For a job, say '{as_expression(text)}'.")
     return "" if text.lower() == "true" else text
 
 

@@ -128,6 +128,8 @@ class Schedd:
 
     def spool(self, result: SubmitResult) -> None:
         """Has nothing left to send: `submit(spool=True)` sends the inputs with the jobs."""
+        if not isinstance(result, SubmitResult):
+            raise TypeError(f"result must be what submit() returned, not {type(result).__name__}")
         if not result._spooled:
             raise RequestError("these jobs were submitted without spool=True.")
 
@@ -213,6 +215,8 @@ class Schedd:
         if not isinstance(action, JobAction):
             raise TypeError(f"action must be a JobAction, not {type(action).__name__}")
         text, subcode = reason if isinstance(reason, tuple) else (reason, 0)
+        if not isinstance(text, str | None):
+            raise TypeError(f"reason must be a string or (string, subcode), not {reason!r}")
         chosen = selections(job_spec)
         with calling():
             client, total = self._awake()
@@ -271,6 +275,8 @@ class Schedd:
 
 
 def _request(constraint: str | ExprTree | None, projection: Iterable[str], limit: int) -> JobQuery:
+    if not isinstance(limit, int):
+        raise TypeError(f"the number of ads must be an int, or -1 for all, not {limit!r}")
     return JobQuery(
         selection=Selection(constraint=constraint_text(constraint)),
         query=make_query(attributes=attribute_names(projection), limit=max(limit, 0)),

@@ -258,3 +258,24 @@ def test_it_outlives_a_restart(pool, schedd):
         schedd.query()
     pool.start()
     assert schedd.submit(held()).cluster() > cluster
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda schedd: schedd.query(12), "such as 'ClusterId == 12'"),
+        (lambda schedd: schedd.history(["12.0"]), "such as 'ClusterId == 12'"),
+        (lambda schedd: schedd.query(limit=None), "-1 for all"),
+        (lambda schedd: schedd.edit("false", "Note", None), "not NoneType"),
+        (lambda schedd: schedd.act(JobAction.Hold, "false", 3), "reason must be"),
+        (lambda schedd: schedd.spool(12), "what submit"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_never_taken_as_text(schedd, call, message):
+    with pytest.raises(TypeError, match=message):
+        call(schedd)
+
+
+def test_a_job_id_as_a_constraint_is_warned_of(schedd, caplog):
+    schedd.query("12.0")
+    assert "say 'ClusterId == 12 && ProcId == 0'" in caplog.text
