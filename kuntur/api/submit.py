@@ -21,7 +21,8 @@ SOURCE = "Submit"  # What messages call the text. Their line numbers are those o
 
 _NAME = re.compile(r"\+?[A-Za-z0-9_./-]+")
 _OPEN_LIST = re.compile(r"(?is)(.*[\s,])?(in|from|matching)\b[^(]*(?<!\$)\((.*[^)])?")
-_FIRST_JOB = {"process": "0", "procid": "0", "step": "0", "row": "0", "itemindex": "0"}
+_FIRST_JOB = dict.fromkeys(("process", "procid", "step", "row", "itemindex"), "0")
+_FIRST_JOB |= {"cluster": "1", "clusterid": "1"}
 _BY_PYTHON = 2  # A JobSubmitMethod. Those below 100 are HTCondor's to give.
 _LACKING = "from_dag_options jobs procs"
 
@@ -84,7 +85,7 @@ class Submit(MutableMapping[str, str]):
         return f"Submit({str(self)!r})"
 
     def expand(self, attr: str) -> str:
-        """A command's text, with its macros replaced as for the first job of a cluster."""
+        """A command's text, with its macros replaced as for job 1.0."""
         text = self[attr]
         known = _FIRST_JOB | {key: text for key, (_, text) in self._commands.items()}
         with translated():

@@ -95,3 +95,7 @@ def test_param_has_typed_values_and_follows_the_environment(tmp_path, monkeypatc
     assert kuntur.param.get("MINE") is None
     kuntur.reload_config()
     assert kuntur.param["MINE"] == "a 2 * 3"
+
+
+def test_expand_answers_as_for_the_first_job():
+    assert Submit(log="$(Cluster).$(ClusterId).$(Process)").expand("log") == "1.1.0"
