@@ -10,9 +10,8 @@ from typing import Self
 
 from condorfiles import knobs
 from kuntur.api.errors import HTCondorException, RequestError, translated, warn
+from kuntur.api.settings import PREFIX, knob_name, privately
 from kuntur.local_pool import temporary_pool
-
-_PREFIX = "_CONDOR_"
 
 
 class Pool:
@@ -23,6 +22,9 @@ class Pool:
     """
 
     def __init__(self, settings: Mapping[str, object] | str | None = None, **knobs: object) -> None:
+        if not isinstance(settings, Mapping | str | None):
+            kind = type(settings).__name__
+            raise TypeError(f"settings must be a dict or a config file's text, not {kind}")
         text, named = (settings, {}) if isinstance(settings, str) else ("", settings or {})
         self._settings = "\n".join([text, *(_line(*each) for each in {**named, **knobs}.items())])
         self._cleanup = ExitStack()
@@ -49,6 +51,7 @@ class Pool:
             config = stack.enter_context(temporary_pool(self._settings.lstrip("\n"), warn))
             stack.callback(setattr, self, "_config_file", None)
             self._config_file = config.root
+            stack.enter_context(privately(self.config_file))
             _variables.point(self, self.config_file, _link_commands(self.folder / "bin"))
             self._cleanup = stack.pop_all()
         return self
@@ -69,7 +72,7 @@ class _Variables:
         """Knobs in variables are meant for another pool: LOCAL_DIR or TOKEN_FILE lead to it."""
         with self._lock:
             for name in list(os.environ):
-                is_knob = name.upper().startswith(_PREFIX) and _is_knob(name[len(_PREFIX) :])
+                is_knob = name.upper().startswith(PREFIX) and _is_knob(name[len(PREFIX) :])
                 if is_knob or (name == "CONDOR_CONFIG" and not self._pools):
                     self._before.setdefault(name, os.environ[name])
                 if is_knob:
@@ -103,9 +106,7 @@ def _is_knob(name: str) -> bool:
 
 
 def _line(name: str, value: object) -> str:
-    text = str(value).strip()
-    if not name.replace(".", "_").isidentifier():
-        raise RequestError(f"{name!r} can't be a knob's name. Use letters, digits, _ and dots.")
+    name, text = knob_name(name), str(value).strip()
     if value is None or "\n" in text or text.endswith("\\"):
         raise RequestError(f"{name} needs a value of one line. Or pass a config file's text.")
     return f"{name} = {text}"

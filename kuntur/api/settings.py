@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, MutableMapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,12 @@ from condorfiles.knobs import Kind
 from condorfiles.version import CONDOR_PLATFORM, CONDOR_VERSION
 from kuntur.api.errors import RequestError, translated
 
-_PREFIX = "_CONDOR_"
-_overrides: dict[str, str] = {}  # As variables, in upper case.
+PREFIX = "_CONDOR_"
+
+# What was set through `param`, as variables in upper case: by the config file of each open
+# private pool, and under None for any other pool.
+_overrides: dict[Path | None, dict[str, str]] = {None: {}}
+_entered: ContextVar[tuple[Path, ...]] = ContextVar("entered", default=())
 
 
 def version() -> str:
@@ -29,17 +34,39 @@ def platform() -> str:
 
 def reload_config() -> None:
     """Reads the config files again, and forgets what was set through `param`."""
-    _overrides.clear()
+    _scope()[1].clear()
     _read.cache_clear()
+
+
+@contextmanager
+def privately(config_file: Path) -> Iterator[None]:
+    """Keeps this thread or task with a pool. The environment can lead to only one at a time."""
+    _overrides[config_file] = {}
+    _entered.set((*(file for file in _entered.get() if file in _overrides), config_file))
+    try:
+        yield
+    finally:
+        del _overrides[config_file]
+
+
+def _scope() -> tuple[Path | None, dict[str, str]]:
+    """The config file in force, and what `param` has set for it."""
+    root = root_file(os.environ)
+    for file in (*reversed(_entered.get()), root):
+        if (overrides := _overrides.get(file)) is not None:
+            return file, overrides
+    return root, _overrides[None]
 
 
 def current_config(subsystem: str = "TOOL") -> Config:
     """The same object until the environment names another pool, or other settings."""
-    root, stamp = root_file(os.environ), None
+    (root, overrides), stamp = _scope(), None
     with suppress(OSError):
         stamp = root.stat().st_mtime_ns if root else None
-    names = [name for name in os.environ if name.upper().startswith(_PREFIX)]
-    variables = {name.upper(): os.environ.get(name, "") for name in sorted(names)} | _overrides
+    names = [name for name in os.environ if name.upper().startswith(PREFIX)]
+    variables = {name.upper(): os.environ.get(name, "") for name in sorted(names)} | overrides
+    if root and root in _overrides:
+        variables["CONDOR_CONFIG"] = str(root)
     with translated():
         return _read(subsystem, root or default_pool_folder(), stamp, tuple(variables.items()))
 
@@ -48,9 +75,7 @@ def current_config(subsystem: str = "TOOL") -> Config:
 def _read(
     subsystem: str, _place: Path, _stamp: int | None, variables: tuple[tuple[str, str], ...]
 ) -> Config:
-    plain = {
-        name: text for name, text in os.environ.items() if not name.upper().startswith(_PREFIX)
-    }
+    plain = {name: text for name, text in os.environ.items() if not name.upper().startswith(PREFIX)}
     return load_config(subsystem, environ=plain | dict(variables))
 
 
@@ -74,9 +99,7 @@ class Param(MutableMapping[str, Any]):
     def __setitem__(self, key: str, value: str) -> None:
         if not isinstance(value, str):
             raise TypeError(f"a knob is set to a string, not to {type(value).__name__}")
-        if not _checked(key).replace(".", "_").isidentifier():
-            raise RequestError(f"{key!r} can't be a knob's name. Use letters, digits, _ and dots.")
-        _overrides[_PREFIX + key.upper()] = value
+        _scope()[1][PREFIX + knob_name(key).upper()] = value
 
     def __delitem__(self, key: str) -> None:
         if key not in self:
@@ -90,6 +113,12 @@ class Param(MutableMapping[str, Any]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+
+def knob_name(key: str) -> str:
+    if not _checked(key).replace(".", "_").isidentifier():
+        raise RequestError(f"{key!r} can't be a knob's name. Use letters, digits, _ and dots.")
+    return key
 
 
 def _checked(key: str) -> str:

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,24 @@ def test_pools_nest_inside_an_event_loop_and_an_error_removes_them(monkeypatch):
     assert [(each.exists(), processes_under(each)) for each in folders] == [(False, [])] * 2
 
 
+def test_each_thread_keeps_to_its_own_pool_whatever_param_said_before():
+    kuntur.param["SCHEDD_NAME"] = kuntur.param["COLOUR"] = "elsewhere"
+    together = threading.Barrier(2, timeout=120)
+
+    def work(jobs):
+        with kuntur.Pool(LIGHT):
+            together.wait()
+            assert "COLOUR" not in kuntur.param
+            kuntur.param["COLOUR"] = f"shade {jobs}"
+            kuntur.Schedd().submit(HELD, jobs)
+            together.wait()
+            return len(kuntur.Schedd().query()), kuntur.param["COLOUR"]
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(work, [1, 2])) == [(1, "shade 1"), (2, "shade 2")]
+    assert kuntur.param["COLOUR"] == "elsewhere"
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_pool_goes_with_its_program(tmp_path, number):
     pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
@@ -86,6 +106,8 @@ def test_bad_settings_leave_nothing_behind(tmp_path, monkeypatch):
     assert (list(tmp_path.iterdir()), dict(os.environ)) == ([], before)
     with pytest.raises(kuntur.RequestError, match="one line"):
         kuntur.Pool(A="1\nB = 2")
+    with pytest.raises(TypeError, match="a config file's text"):
+        kuntur.Pool(tmp_path)
 
 
 def test_the_sweep_example():
