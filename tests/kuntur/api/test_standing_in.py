@@ -69,6 +69,7 @@ def test_it_is_too_late_once_the_others_are_loaded(other_bindings):
     [
         ("from htcondor2 import Credd; Credd()", "does not support htcondor2.Credd"),
         ("import htcondor2; htcondor2.DrainType.Fast", "does not support htcondor2.DrainType"),
+        ("import htcondor2.dags", "No module named 'htcondor2.dags'"),
         ("import htcondor", "not for the older htcondor"),
     ],
 )
