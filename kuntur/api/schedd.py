@@ -228,7 +228,7 @@ class Schedd:
         self,
         job_spec: JobSpec,
         attr: str,
-        value: str | ExprTree | float,
+        value: str | ExprTree | ClassAd | float,
         flags: TransactionFlag = TransactionFlag.Default,
     ) -> int:
         """Returns how many jobs were changed. `value` is an expression, so text needs quotes."""

@@ -279,3 +279,9 @@ def test_an_argument_of_the_wrong_type_is_never_taken_as_text(schedd, call, mess
 def test_a_job_id_as_a_constraint_is_warned_of(schedd, caplog):
     schedd.query("12.0")
     assert "say 'ClusterId == 12 && ProcId == 0'" in caplog.text
+
+
+def test_an_ad_can_be_an_attributes_value(schedd):
+    result = schedd.submit(held())
+    schedd.edit(result.cluster(), "Inner", classad.ClassAd({"a": 1, "b": "x"}))
+    assert [dict(ad) for ad in values(schedd, result, "Inner")] == [{"a": 1, "b": "x"}]
