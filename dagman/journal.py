@@ -68,6 +68,7 @@ class Journal:
                 "clusters": list(each.clusters.items()),
                 "submission": each.submission,
                 "reason": each.reason,
+                "late": each.is_late,
             }
             for name, each in nodes
         )
@@ -123,6 +124,7 @@ def _take(line: dict[str, Any], past: Past, path: str) -> None:
             dict(line["clusters"]),
             line["submission"],
             line["reason"],
+            line.get("late", False),
         )
     elif "stop" in line:
         past.stop = Stop(DagStatus[line["stop"]], line["exit_code"], line["reason"])

@@ -45,11 +45,11 @@ class NodeJobs:
         self.by_cluster: dict[int, NodeRun] = {}
         self.counts = Counter[JobState]()
 
-    def add(self, node: Node, clusters: dict[int, int]) -> None:
+    def add(self, node: Node, clusters: dict[int, int], *, is_late: bool) -> None:
         self.runs[node] = run = NodeRun(node, dict(clusters))
         for cluster, size in clusters.items():
             self.by_cluster[cluster] = run
-            for proc in range(size or 1):
+            for proc in range(1 if is_late else size):
                 self._move(run, (cluster, proc), JobState.IDLE)
 
     def drop(self, node: Node) -> None:
@@ -65,7 +65,7 @@ class NodeJobs:
         if run is None:
             return None
         if event.kind is EventKind.CLUSTER_REMOVE:
-            self.close(event.cluster)
+            self._note_made(run, event.cluster, int(event.fields.get("NextProcId", 0)))
             return run
         state = _AFTER.get(event.kind)
         if state is None or run.states.get(job) is JobState.ENDED:
@@ -82,9 +82,19 @@ class NodeJobs:
     def close(self, cluster: int) -> None:
         """No more will be heard of it."""
         run = self.by_cluster.pop(cluster)
-        if run.ended[cluster] < (run.open_clusters.pop(cluster) or 1) and not run.result:
+        if run.ended[cluster] < run.open_clusters.pop(cluster) and not run.result:
             run.result = REMOVED
             run.reason = f"cluster {cluster} has left the queue, and its result is not on record"
+
+    def _note_made(self, run: NodeRun, cluster: int, made: int) -> None:
+        """No more will be made. The last events of those that were may still be on their way."""
+        if (unmade := run.open_clusters[cluster] - made) > 0:
+            run.open_clusters[cluster] = made
+            if not run.result:
+                run.result = REMOVED
+                run.reason = f"cluster {cluster} was removed with {unmade} of its jobs not yet made"
+        if run.ended[cluster] >= run.open_clusters[cluster]:
+            self.close(cluster)
 
     def _move(self, run: NodeRun, job: tuple[int, int], state: JobState) -> None:
         if before := run.states.get(job):

@@ -37,10 +37,10 @@ class Progress:
     retry: int = 0
     pre_return: int = -1
     job_return: int = 0
-    # Each with its number of jobs, or with 0 if those are made late.
-    clusters: dict[int, int] = field(default_factory=dict)
+    clusters: dict[int, int] = field(default_factory=dict)  # Each with its number of jobs.
     submission: str = ""  # Its id, until the schedd is known to have taken it.
     reason: str = ""
+    is_late: bool = False  # The schedd makes its jobs a few at a time.
 
 
 @dataclass

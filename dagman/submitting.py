@@ -7,6 +7,7 @@ from itertools import groupby
 
 from classad import ClassAdException
 from condorfiles.errors import FileError
+from condorfiles.submit.recipes import Recipe
 from daemoncore.clients.schedd import ScheddClient, parts_of
 from daemoncore.errors import DeniedError, PoolError, RequestError
 from daemoncore.wire.queue_pb2 import SubmitPart
@@ -79,8 +80,7 @@ class Submitter:
         try:
             for cluster in self._descriptions.clusters(node, self._workflow, schedd.new_cluster):
                 own = list(parts_of(cluster))
-                is_late = any(part.recipes for part in own)
-                sizes[cluster.id] = 0 if is_late else sum(len(part.procs) for part in own)
+                sizes[cluster.id] = _size(own)
                 parts += own
         except (FileError, ClassAdException, OSError) as error:
             self._workflow.on_bad_description(node, str(error))
@@ -89,7 +89,7 @@ class Submitter:
             refusal = str(error) if isinstance(error, _REFUSALS) else ""
             self._workflow.on_not_queued(node, refusal, time.monotonic())
             raise
-        self._workflow.on_made(node, sizes, submission)
+        self._workflow.on_made(node, sizes, submission, is_late=any(part.recipes for part in parts))
         self._in_doubt.append(node)
         return parts
 
@@ -98,3 +98,10 @@ class Submitter:
             self._alone, refusal = len(self._in_doubt), ""
         for node in self._in_doubt:
             self._workflow.on_not_queued(node, refusal, time.monotonic())
+
+
+def _size(parts: list[SubmitPart]) -> int:
+    """Of one cluster, with the jobs that are made late."""
+    if recipes := parts[-1].recipes:
+        return Recipe(recipes[-1]).procs.stop
+    return sum(len(part.procs) for part in parts)

@@ -112,9 +112,11 @@ class Workflow:
             self._after_job(node, 0, "")
         return None
 
-    def on_made(self, node: Node, clusters: dict[int, int], submission: str) -> None:
+    def on_made(
+        self, node: Node, clusters: dict[int, int], submission: str, *, is_late: bool = False
+    ) -> None:
         progress = self.progress[node]
-        progress.clusters, progress.submission = clusters, submission
+        progress.clusters, progress.submission, progress.is_late = clusters, submission, is_late
         self._track(node)
         self._move(node, Stage.QUEUED)
 
@@ -306,7 +308,8 @@ class Workflow:
             self._move(node, Stage.UNREADY)
 
     def _track(self, node: Node) -> None:
-        self.jobs.add(node, self.progress[node].clusters)
+        progress = self.progress[node]
+        self.jobs.add(node, progress.clusters, is_late=progress.is_late)
         self._ready.count(node, +1)
 
     def _untrack(self, node: Node) -> None:

@@ -296,3 +296,12 @@ def test_ctrl_c_waits_for_the_final_node_and_the_next_run_goes_on(here):
     here.write("b")
     assert (process.returncode, here.attempt("kuntur run w.dag").returncode) == (130, 0)
     assert here.lines()[2:] == ["b", "f", "f ends", "b", "b ends", "f", "f ends"]
+
+
+def test_a_late_sweep_tells_its_size_and_ends_at_its_first_failure(here):
+    here.node(
+        "n", "note $1; [ $1 = 0 ] || exit 4", "arguments = $(Step)\nmax_materialize = 1", "500"
+    )
+    here.script("post", "note $*")
+    here.submit("JOB a n.sub\nSCRIPT POST a post $RETURN $JOB_COUNT").succeeds()
+    assert (here.lines()[-1], len(here.lines()) < 500) == ("4 500", True)

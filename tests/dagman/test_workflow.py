@@ -180,3 +180,20 @@ def test_a_pre_script_that_aborts_with_0_leaves_its_node_undone(tmp_path):
     desk.scripts()
     desk.script_ends("PRE a")
     assert (desk.submit(), desk.flow.exit_code(), desk.stages()) == ([], 1, {"a": "UNREADY"})
+
+
+def test_a_late_sweep_that_is_removed_between_two_jobs_has_failed(tmp_path):
+    desk = DagDesk(tmp_path, "JOB a x\nJOB b x", max_idle=2)
+    assert desk.submit(jobs=5, is_late=True) == ["a", "b"]
+    desk.exit("a")
+    desk.event("a", "CLUSTER_REMOVE", -1, NextProcId=1)
+    assert desk.flow.failures == {"a": "cluster 1 was removed with 4 of its jobs not yet made"}
+
+
+def test_a_late_sweeps_last_result_may_follow_the_end_of_its_cluster(tmp_path):
+    desk = DagDesk(tmp_path, "JOB a x")
+    desk.submit(jobs=2, is_late=True)
+    desk.exit("a")
+    desk.event("a", "CLUSTER_REMOVE", -1, NextProcId=2)
+    desk.exit("a", 3, proc=1)
+    assert desk.flow.failures == {"a": "job 1.1 ended with exit code 3"}

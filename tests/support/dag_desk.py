@@ -23,12 +23,12 @@ class DagDesk:
         self.flow, self.nodes = Workflow(plan.dag, plan.settings, {}), plan.dag.nodes
         self.now, self.clusters, self._ids = 0.0, {}, count(1)
 
-    def submit(self, jobs=1):
+    def submit(self, jobs=1, is_late=False):
         """Queues all that may be queued, and returns their names."""
         names = []
         while node := self.flow.next_to_submit():
             self.clusters[node.name] = cluster = next(self._ids)
-            self.flow.on_made(node, {cluster: jobs}, "id")
+            self.flow.on_made(node, {cluster: jobs}, "id", is_late=is_late)
             self.flow.on_queued(node)
             names.append(node.name)
         return names
