@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -19,6 +20,7 @@ from dagman.workflow import Workflow
 
 _CANNOT_START = 127
 _QUOTED_BYTES = 2000
+_MACRO = re.compile(r"\$[A-Za-z_]+")
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Scripts:
     def __init__(self, workflow: Workflow, manager: int, environ: Mapping[str, str]) -> None:
         self._workflow, self._manager, self._environ = workflow, manager, environ
         self._running: list[_Running] = []
+        self._unknown: set[str] = set()
         self._unstarted: list[tuple[Node, When, str]] = []
 
     def start(self, node: Node, when: When) -> None:
@@ -41,6 +44,11 @@ class Scripts:
         name, *words = script.words
         command = [find_program(name, node.folder) or os.path.join(node.folder, name)]
         command += (str(macros.get(word.upper(), word)) for word in words)
+        for word in words:
+            if _MACRO.fullmatch(word) and word.upper() not in macros and word not in self._unknown:
+                self._unknown.add(word)
+                message = "%s: %s stands for nothing in a %s script, which gets it as written."
+                _log.warning(message, script.place, word, when.name)
         _log.info("Node %s runs its %s script: %s", node.name, when.name, " ".join(command))
         try:
             self._running.append(_Running(node, when, *self._spawn(command, node, when)))

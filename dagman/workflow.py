@@ -239,7 +239,10 @@ class Workflow:
     def _review(self, run: NodeRun) -> None:
         if not run.open_clusters:
             self._untrack(run.node)
-            self._after_job(run.node, run.result, run.reason)
+            story = (
+                f" (see {run.node.file}.dagman.out)" if run.node.is_subdag and run.result else ""
+            )
+            self._after_job(run.node, run.result, run.reason + story)
         elif run.result and not run.is_given_up:  # One failed job fails its node.
             run.is_given_up = True
             self.unwanted.update(run.open_clusters)

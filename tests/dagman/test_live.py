@@ -305,3 +305,9 @@ def test_a_late_sweep_tells_its_size_and_ends_at_its_first_failure(here):
     here.script("post", "note $*")
     here.submit("JOB a n.sub\nSCRIPT POST a post $RETURN $JOB_COUNT").succeeds()
     assert (here.lines()[-1], len(here.lines()) < 500) == ("4 500", True)
+
+
+def test_a_script_word_that_stands_for_nothing_is_named(here):
+    here.submit("JOB a x NOOP\nSCRIPT PRE a true $JOB $RETURN").succeeds()
+    [line] = [line for line in here.lines("w.dag.dagman.out") if "w.dag:2: " in line]
+    assert "$RETURN stands for nothing in a PRE script" in line

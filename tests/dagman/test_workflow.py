@@ -197,3 +197,10 @@ def test_a_late_sweeps_last_result_may_follow_the_end_of_its_cluster(tmp_path):
     desk.event("a", "CLUSTER_REMOVE", -1, NextProcId=2)
     desk.exit("a", 3, proc=1)
     assert desk.flow.failures == {"a": "job 1.1 ended with exit code 3"}
+
+
+def test_a_failed_sub_dag_says_where_its_story_is(tmp_path):
+    desk = DagDesk(tmp_path, "SUBDAG EXTERNAL s in.dag")
+    desk.submit()
+    desk.exit("s", 1)
+    assert desk.flow.failures["s"].endswith("exit code 1 (see in.dag.dagman.out)")
