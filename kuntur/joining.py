@@ -8,10 +8,12 @@ from pathlib import Path
 from shlex import quote
 
 from condorfiles.config import load_config
+from condorfiles.errors import FileError
 from daemoncore.clients.registry import RegistryClient
 from daemoncore.collector_list import LEARNED
 from daemoncore.errors import PoolError, UnreachableError
 from daemoncore.folder import PoolFolder
+from daemoncore.identity.ephemeral import ephemeral_name
 from daemoncore.identity.invites import Invite, fingerprint
 from daemoncore.identity.membership import Membership, membership_file
 from daemoncore.network import listed_collectors, listening_host, split_address
@@ -25,6 +27,10 @@ from startd.check import check_machine
 _PATIENCE_SECONDS = 3
 
 
+class AlreadyJoinedError(PoolError):
+    """The folder is a member of the invite's pool, and has not been revoked."""
+
+
 def join(
     folder: PoolFolder,
     invite: Invite,
@@ -33,6 +39,8 @@ def join(
     settings_file: Path | None,
     warn: Warn,
     tied_to: ExitStack | None = None,
+    *,
+    ephemeral: bool = False,
 ) -> Grant:
     """With `tied_to`, daemons and folder go when that closes, or when this process dies."""
     check_arguments(folder, settings_file)
@@ -50,7 +58,7 @@ def join(
             place = quote(str(folder.path))
             raise PoolError(f"its daemons still run. Stop them first: kuntur down --dir {place}")
         with _undoing(folder):
-            name = _prepare(folder, invite, roles, listen, settings_file)
+            name = _prepare(folder, invite, roles, listen, settings_file, ephemeral)
             membership.save()  # If the answer is lost, the same secret gets it again.
             membership.take(registry.join(membership.application(name, roles, invite.secret)))
         membership.save()
@@ -97,7 +105,7 @@ def _check_free(folder: PoolFolder, invite: Invite) -> None:
 def _check_revoked(folder: PoolFolder, membership: Membership, registry: RegistryClient) -> None:
     name, place = membership.standing.grant.name, quote(str(folder.path))
     if registry.knows(membership.secret):
-        raise PoolError(
+        raise AlreadyJoinedError(
             f"{folder.path} already belongs to this pool, as {name}. Start it with 'kuntur up "
             f"--dir {place}'. To change its roles, first run 'kuntur token revoke {name}' on the "
             "central machine."
@@ -110,15 +118,22 @@ def _prepare(
     roles: Sequence[str],
     listen: str | None,
     settings_file: Path | None,
+    ephemeral: bool,
 ) -> str:
     """Checks all that can be checked before the invite is spent. Returns the machine's name."""
     settings = Settings(folder)
     settings.write_root()
     settings.share(listen, invite.address)
     daemons = "MASTER STARTD" if "execute" in roles else "MASTER"
-    settings.learn({"DAEMON_LIST": daemons, "COLLECTOR_HOST": invite.address})
+    named = {"NETWORK_HOSTNAME": ephemeral_name(os.uname().nodename)} if ephemeral else {}
+    settings.learn({"DAEMON_LIST": daemons, "COLLECTOR_HOST": invite.address, **named})
     settings.adopt(settings_file, check_machine)
     config = load_config("MASTER", root=folder.config)
+    if ephemeral and config.text("NETWORK_HOSTNAME") != named["NETWORK_HOSTNAME"]:
+        raise FileError(
+            "an ephemeral machine makes up its own name. Remove NETWORK_HOSTNAME.",
+            config.place("NETWORK_HOSTNAME"),
+        )
     listening_host(config)
     if os.geteuid() == 0 and not config.flag("OWNER_ONLY_POOL"):
         service_account(config)

@@ -18,6 +18,7 @@ LEAST_CGROUP_MIB = 32  # A lower limit could kill the keeper, so it is watched.
 
 _GIFT_SECONDS = 5.0
 _PREFIX = "kuntur-job-"
+_DAEMONS = "kuntur-daemons"
 _PATIENCE_SECONDS = 2.0
 
 
@@ -39,7 +40,8 @@ def find_sites(base_cgroup: str, system: str = "") -> list[Site]:
         _, listed, own = row.split(":", 2)
         mount = f"{system}/sys/fs/cgroup/{listed}"
         home = os.path.normpath(f"{mount}/{own}")
-        base = home if base_cgroup == OWN else os.path.normpath(f"{mount}/{base_cgroup}")
+        started_in = home.removesuffix(f"/{_DAEMONS}")
+        base = started_in if base_cgroup == OWN else os.path.normpath(f"{mount}/{base_cgroup}")
         offered = listed.split(",") if listed else _offered_below(base)
         controllers = tuple(name for name in ("memory", "cpu") if name in offered)
         needed = [base, f"{home}/cgroup.procs"]
@@ -49,6 +51,19 @@ def find_sites(base_cgroup: str, system: str = "") -> list[Site]:
             sites.append(Site(1 if listed else 2, controllers, base, home))
     sites.sort(key=lambda site: "memory" not in site.controllers)
     return sites if sites and "memory" in sites[0].controllers else []
+
+
+def clear_own_cgroup(system: str = "") -> None:
+    """Steps into a cgroup below, if this process has one of version 2 to itself.
+
+    That one can then hand its controllers down to the cgroups of jobs.
+    """
+    for row in _text(f"{system}/proc/self/cgroup").splitlines():
+        home = f"{system}/sys/fs/cgroup/{row.removeprefix('0::')}"
+        if row.startswith("0::") and _text(f"{home}/cgroup.procs").split() == [str(os.getpid())]:
+            with suppress(OSError):  # It is not delegated.
+                os.makedirs(f"{home}/{_DAEMONS}", 0o755, exist_ok=True)
+                _move_into(f"{home}/{_DAEMONS}", 2)
 
 
 class Cgroup:

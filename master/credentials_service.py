@@ -11,6 +11,7 @@ from daemoncore.errors import DeniedError, RequestError
 from daemoncore.identity.authority import Authority
 from daemoncore.identity.caller import USER_ROLE, Caller, Level
 from daemoncore.identity.charters import USER_LEVELS, checked_roles
+from daemoncore.identity.ephemeral import is_ephemeral
 from daemoncore.identity.invites import Invite, fingerprint
 from daemoncore.identity.token_files import token_text
 from daemoncore.wire.common_pb2 import Empty
@@ -86,7 +87,7 @@ class CredentialsService:
         self.require_local(caller)
         everything = caller.is_admin
         records = self._registry.records() if everything else self._registry.tokens_of(caller.name)
-        return CredentialList(credentials=map(_described, records))
+        return CredentialList(credentials=[_described(r) for r in records if not _has_left(r)])
 
     @rpc(Level.READ)
     async def revoke(self, caller: Caller, request: Revocation) -> Credential:
@@ -161,6 +162,10 @@ def _checked_levels(words: list[str]) -> frozenset[Level]:
         )
     levels = frozenset({Level.READ, *(known[name] for name in names)})
     return USER_LEVELS if Level.ADMINISTRATOR in levels else levels
+
+
+def _has_left(record: Record) -> bool:
+    return record.kind == MACHINE and bool(record.revoked) and is_ephemeral(record.name)
 
 
 def _described(record: Record) -> Credential:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from daemoncore.errors import RequestError
 from daemoncore.identity.caller import Caller, Level
+from daemoncore.identity.ephemeral import is_ephemeral
 from daemoncore.identity.invites import Invite, fingerprint
 from daemoncore.identity.membership import CLOCK_SLACK_SECONDS
 from daemoncore.pilots.names import TAG, name_pattern, tag_in
@@ -19,7 +20,7 @@ _GRANT_SECONDS = 2 * CLOCK_SLACK_SECONDS
 
 def grant_seconds(machine: str, usual_seconds: float, renewal_seconds: float) -> float:
     """Workers come and go by thousands, and each revocation is kept for as long as the grant."""
-    if not tag_in(machine):
+    if not (tag_in(machine) or is_ephemeral(machine)):
         return usual_seconds
     return min(usual_seconds, max(_GRANT_SECONDS, 2 * renewal_seconds))
 

@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 from daemoncore.database import Database, Schema
 from daemoncore.errors import DeniedError, RequestError
 from daemoncore.identity.certificates import key_at_point
+from daemoncore.identity.ephemeral import is_ephemeral
 from daemoncore.identity.invites import new_secret
+from daemoncore.identity.membership import CLOCK_SLACK_SECONDS
 from daemoncore.identity.papers import RIGHTS
 from daemoncore.wire.registry_pb2 import JoinRequest
 
@@ -133,6 +135,14 @@ class Registry:
             )
         return record
 
+    def dismiss(self, secret: str) -> Record:
+        """Revoked and not forgotten, since its grant is still good."""
+        machine = self.machine(secret)
+        if not is_ephemeral(machine.name):
+            raise RequestError(f"{machine.name} is not ephemeral. Use 'kuntur token revoke'.")
+        self._store(machine._replace(revoked=True))
+        return machine
+
     def update(self, *records: Record) -> None:
         self._store(*records)
 
@@ -168,6 +178,10 @@ class Registry:
         values = (self._clock() - KEPT_SECONDS, MACHINE)
         if self._select(old, *values):
             self._write(f"DELETE FROM credentials WHERE {old}", [values])
+        long_ago = self._clock() - CLOCK_SLACK_SECONDS
+        away = self._select("kind = ? AND expires_at < ?", MACHINE, long_ago)
+        if gone := [each.id for each in away if is_ephemeral(each.name)]:
+            self.forget(gone)
 
     def _open_invite(self, secret: str) -> Record:
         invite = self.check_invite(secret)

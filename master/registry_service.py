@@ -15,7 +15,15 @@ from daemoncore.identity.caller import Caller, Level
 from daemoncore.identity.charters import Charter
 from daemoncore.identity.invites import ADDRESS
 from daemoncore.identity.passes import machine_id
-from daemoncore.wire.registry_pb2 import FollowRequest, Grant, Greeting, JoinRequest, Standing
+from daemoncore.wire.common_pb2 import Empty
+from daemoncore.wire.registry_pb2 import (
+    FollowRequest,
+    Grant,
+    Greeting,
+    JoinRequest,
+    LeaveRequest,
+    Standing,
+)
 from daemoncore.wire.server import rpc
 from master.diplomacy import Diplomacy
 from master.pilot_invites import grant_seconds
@@ -101,6 +109,12 @@ class RegistryService:
                 yield standing
             with suppress(TimeoutError):
                 await asyncio.wait_for(stale.wait(), min(3600, self.renewal_seconds))
+
+    @rpc(Level.DAEMON)
+    async def leave(self, _caller: Caller, request: LeaveRequest) -> Empty:
+        _log.info("%s has left.", self._registry.dismiss(request.machine_secret).name)
+        self._on_change()
+        return Empty()
 
     @rpc(Level.DAEMON)
     async def befriend(self, _caller: Caller, greeting: Greeting) -> Greeting:

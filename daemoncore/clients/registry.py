@@ -11,7 +11,14 @@ from daemoncore.identity.certificates import carried_authority
 from daemoncore.identity.invites import Invite, fingerprint
 from daemoncore.network import split_address
 from daemoncore.wire.channel import Endpoint, bearer, serialize, translate
-from daemoncore.wire.registry_pb2 import FollowRequest, Greeting, JoinRequest, Standing
+from daemoncore.wire.common_pb2 import Empty
+from daemoncore.wire.registry_pb2 import (
+    FollowRequest,
+    Greeting,
+    JoinRequest,
+    LeaveRequest,
+    Standing,
+)
 
 _PATIENCE_SECONDS = 15
 
@@ -58,12 +65,19 @@ class RegistryClient:
                 raise trouble from None
         return True
 
+    def leave(self, machine_secret: str) -> None:
+        request = LeaveRequest(machine_secret=machine_secret)
+        self._call("Leave", request, Empty, f"machine {machine_secret}")
+
     def _take_up(self, name: str, request: JoinRequest | Greeting, reply_type: Any) -> Any:
+        return self._call(name, request, reply_type, f"invite {request.invite_secret}")
+
+    def _call(self, name: str, request: Any, reply_type: Any, token: str) -> Any:
         with self._endpoint.open() as channel:
             path = f"/kuntur.registry.Registry/{name}"
             method = channel.unary_unary(path, serialize, reply_type.FromString)
             try:
-                return method(request, _PATIENCE_SECONDS, bearer(f"invite {request.invite_secret}"))
+                return method(request, _PATIENCE_SECONDS, bearer(token))
             except grpc.RpcError as error:
                 raise translate(error, "central machine") from None
 

@@ -3,6 +3,8 @@
 import re
 import secrets
 
+from daemoncore.identity.ephemeral import unique_label
+
 # In a worker's slots.
 SITE, BLOCK = "PilotSite", "PilotBlock"
 ENDS_AT = "PilotEndsAt"  # When it begins to drain.
@@ -23,8 +25,7 @@ def name_pattern(tag: str) -> str:
 
 def worker_name(host: str, tag: str) -> str:
     """Several nodes of one block may share a host."""
-    label = re.sub(r"[^a-z0-9]+", "-", host.partition(".")[0].lower()).strip("-")[:40]
-    return name_pattern(tag).replace("*", f"{label or 'node'}-{secrets.token_hex(3)}")
+    return name_pattern(tag).replace("*", unique_label(host))
 
 
 def tag_in(name: str) -> str:

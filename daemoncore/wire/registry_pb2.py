@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from daemoncore.wire import common_pb2 as daemoncore_dot_wire_dot_common__pb2
 from daemoncore.wire import lifeline_pb2 as daemoncore_dot_wire_dot_lifeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x64\x61\x65moncore/wire/registry.proto\x12\x0fkuntur.registry\x1a\x1e\x64\x61\x65moncore/wire/lifeline.proto\"\x99\x01\n\x08Greeting\x12\x1e\n\x06papers\x18\x01 \x01(\x0b\x32\x0e.kuntur.Papers\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06rights\x18\x03 \x03(\t\x12\x0f\n\x07revoked\x18\x04 \x03(\t\x12\x12\n\ncollectors\x18\x05 \x03(\t\x12\x15\n\rinvite_secret\x18\x06 \x01(\t\x12\x13\n\x0bpool_secret\x18\x07 \x01(\t\"\x91\x01\n\nStoredAlly\x12\x1a\n\x04\x61lly\x18\x01 \x01(\x0b\x32\x0c.kuntur.Ally\x12\x14\n\x0crights_there\x18\x02 \x03(\t\x12\x12\n\ncollectors\x18\x03 \x03(\t\x12\x13\n\x0bsecret_hash\x18\x04 \x01(\x0c\x12\x18\n\x10registry_address\x18\x05 \x01(\t\x12\x0e\n\x06secret\x18\x06 \x01(\t\"\x93\x01\n\x0bJoinRequest\x12\x15\n\rinvite_secret\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05roles\x18\x03 \x03(\t\x12\x16\n\x0emachine_secret\x18\x04 \x01(\t\x12\x18\n\x10token_public_key\x18\x05 \x01(\x0c\x12\x1e\n\x16\x63\x65rtificate_public_key\x18\x06 \x01(\x0c\"V\n\rFollowRequest\x12\x16\n\x0emachine_secret\x18\x01 \x01(\t\x12\x12\n\ngranted_at\x18\x02 \x01(\x01\x12\x19\n\x11\x63ollector_address\x18\x03 \x01(\t\"\xbe\x02\n\x05Grant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05roles\x18\x02 \x03(\t\x12\x0f\n\x07\x63harter\x18\x03 \x01(\t\x12>\n\x0c\x63\x65rtificates\x18\x04 \x03(\x0b\x32(.kuntur.registry.Grant.CertificatesEntry\x12\x15\n\rauthority_pem\x18\x05 \x01(\x0c\x12\x18\n\x10token_public_key\x18\x06 \x01(\x0c\x12\x19\n\x11ticket_public_key\x18\x07 \x01(\x0c\x12\x12\n\ngranted_at\x18\x08 \x01(\x01\x12\x12\n\nexpires_at\x18\t \x01(\x01\x12\x1e\n\x06papers\x18\n \x01(\x0b\x32\x0e.kuntur.Papers\x1a\x33\n\x11\x43\x65rtificatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x88\x01\n\x08Standing\x12%\n\x05grant\x18\x01 \x01(\x0b\x32\x16.kuntur.registry.Grant\x12\x0f\n\x07revoked\x18\x02 \x03(\t\x12\x12\n\ncollectors\x18\x03 \x03(\t\x12\x12\n\nuid_domain\x18\x04 \x01(\t\x12\x1c\n\x06\x61llies\x18\x05 \x03(\x0b\x32\x0c.kuntur.Ally2\x98\x02\n\x08Registry\x12?\n\x04Join\x12\x1c.kuntur.registry.JoinRequest\x1a\x19.kuntur.registry.Standing\x12\x45\n\x06\x46ollow\x12\x1e.kuntur.registry.FollowRequest\x1a\x19.kuntur.registry.Standing0\x01\x12@\n\x08\x42\x65\x66riend\x12\x19.kuntur.registry.Greeting\x1a\x19.kuntur.registry.Greeting\x12\x42\n\x08\x45xchange\x12\x19.kuntur.registry.Greeting\x1a\x19.kuntur.registry.Greeting0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x64\x61\x65moncore/wire/registry.proto\x12\x0fkuntur.registry\x1a\x1c\x64\x61\x65moncore/wire/common.proto\x1a\x1e\x64\x61\x65moncore/wire/lifeline.proto\"\x99\x01\n\x08Greeting\x12\x1e\n\x06papers\x18\x01 \x01(\x0b\x32\x0e.kuntur.Papers\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06rights\x18\x03 \x03(\t\x12\x0f\n\x07revoked\x18\x04 \x03(\t\x12\x12\n\ncollectors\x18\x05 \x03(\t\x12\x15\n\rinvite_secret\x18\x06 \x01(\t\x12\x13\n\x0bpool_secret\x18\x07 \x01(\t\"\x91\x01\n\nStoredAlly\x12\x1a\n\x04\x61lly\x18\x01 \x01(\x0b\x32\x0c.kuntur.Ally\x12\x14\n\x0crights_there\x18\x02 \x03(\t\x12\x12\n\ncollectors\x18\x03 \x03(\t\x12\x13\n\x0bsecret_hash\x18\x04 \x01(\x0c\x12\x18\n\x10registry_address\x18\x05 \x01(\t\x12\x0e\n\x06secret\x18\x06 \x01(\t\"\x93\x01\n\x0bJoinRequest\x12\x15\n\rinvite_secret\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05roles\x18\x03 \x03(\t\x12\x16\n\x0emachine_secret\x18\x04 \x01(\t\x12\x18\n\x10token_public_key\x18\x05 \x01(\x0c\x12\x1e\n\x16\x63\x65rtificate_public_key\x18\x06 \x01(\x0c\"V\n\rFollowRequest\x12\x16\n\x0emachine_secret\x18\x01 \x01(\t\x12\x12\n\ngranted_at\x18\x02 \x01(\x01\x12\x19\n\x11\x63ollector_address\x18\x03 \x01(\t\"&\n\x0cLeaveRequest\x12\x16\n\x0emachine_secret\x18\x01 \x01(\t\"\xbe\x02\n\x05Grant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05roles\x18\x02 \x03(\t\x12\x0f\n\x07\x63harter\x18\x03 \x01(\t\x12>\n\x0c\x63\x65rtificates\x18\x04 \x03(\x0b\x32(.kuntur.registry.Grant.CertificatesEntry\x12\x15\n\rauthority_pem\x18\x05 \x01(\x0c\x12\x18\n\x10token_public_key\x18\x06 \x01(\x0c\x12\x19\n\x11ticket_public_key\x18\x07 \x01(\x0c\x12\x12\n\ngranted_at\x18\x08 \x01(\x01\x12\x12\n\nexpires_at\x18\t \x01(\x01\x12\x1e\n\x06papers\x18\n \x01(\x0b\x32\x0e.kuntur.Papers\x1a\x33\n\x11\x43\x65rtificatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x88\x01\n\x08Standing\x12%\n\x05grant\x18\x01 \x01(\x0b\x32\x16.kuntur.registry.Grant\x12\x0f\n\x07revoked\x18\x02 \x03(\t\x12\x12\n\ncollectors\x18\x03 \x03(\t\x12\x12\n\nuid_domain\x18\x04 \x01(\t\x12\x1c\n\x06\x61llies\x18\x05 \x03(\x0b\x32\x0c.kuntur.Ally2\xcf\x02\n\x08Registry\x12?\n\x04Join\x12\x1c.kuntur.registry.JoinRequest\x1a\x19.kuntur.registry.Standing\x12\x45\n\x06\x46ollow\x12\x1e.kuntur.registry.FollowRequest\x1a\x19.kuntur.registry.Standing0\x01\x12\x35\n\x05Leave\x12\x1d.kuntur.registry.LeaveRequest\x1a\r.kuntur.Empty\x12@\n\x08\x42\x65\x66riend\x12\x19.kuntur.registry.Greeting\x1a\x19.kuntur.registry.Greeting\x12\x42\n\x08\x45xchange\x12\x19.kuntur.registry.Greeting\x1a\x19.kuntur.registry.Greeting0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,20 +35,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GRANT_CERTIFICATESENTRY']._loaded_options = None
   _globals['_GRANT_CERTIFICATESENTRY']._serialized_options = b'8\001'
-  _globals['_GREETING']._serialized_start=84
-  _globals['_GREETING']._serialized_end=237
-  _globals['_STOREDALLY']._serialized_start=240
-  _globals['_STOREDALLY']._serialized_end=385
-  _globals['_JOINREQUEST']._serialized_start=388
-  _globals['_JOINREQUEST']._serialized_end=535
-  _globals['_FOLLOWREQUEST']._serialized_start=537
-  _globals['_FOLLOWREQUEST']._serialized_end=623
-  _globals['_GRANT']._serialized_start=626
-  _globals['_GRANT']._serialized_end=944
-  _globals['_GRANT_CERTIFICATESENTRY']._serialized_start=893
-  _globals['_GRANT_CERTIFICATESENTRY']._serialized_end=944
-  _globals['_STANDING']._serialized_start=947
-  _globals['_STANDING']._serialized_end=1083
-  _globals['_REGISTRY']._serialized_start=1086
-  _globals['_REGISTRY']._serialized_end=1366
+  _globals['_GREETING']._serialized_start=114
+  _globals['_GREETING']._serialized_end=267
+  _globals['_STOREDALLY']._serialized_start=270
+  _globals['_STOREDALLY']._serialized_end=415
+  _globals['_JOINREQUEST']._serialized_start=418
+  _globals['_JOINREQUEST']._serialized_end=565
+  _globals['_FOLLOWREQUEST']._serialized_start=567
+  _globals['_FOLLOWREQUEST']._serialized_end=653
+  _globals['_LEAVEREQUEST']._serialized_start=655
+  _globals['_LEAVEREQUEST']._serialized_end=693
+  _globals['_GRANT']._serialized_start=696
+  _globals['_GRANT']._serialized_end=1014
+  _globals['_GRANT_CERTIFICATESENTRY']._serialized_start=963
+  _globals['_GRANT_CERTIFICATESENTRY']._serialized_end=1014
+  _globals['_STANDING']._serialized_start=1017
+  _globals['_STANDING']._serialized_end=1153
+  _globals['_REGISTRY']._serialized_start=1156
+  _globals['_REGISTRY']._serialized_end=1491
 # @@protoc_insertion_point(module_scope)

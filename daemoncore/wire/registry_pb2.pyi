@@ -1,3 +1,4 @@
+from daemoncore.wire import common_pb2 as _common_pb2
 from daemoncore.wire import lifeline_pb2 as _lifeline_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -66,6 +67,12 @@ class FollowRequest(_message.Message):
     granted_at: float
     collector_address: str
     def __init__(self, machine_secret: _Optional[str] = ..., granted_at: _Optional[float] = ..., collector_address: _Optional[str] = ...) -> None: ...
+
+class LeaveRequest(_message.Message):
+    __slots__ = ("machine_secret",)
+    MACHINE_SECRET_FIELD_NUMBER: _ClassVar[int]
+    machine_secret: str
+    def __init__(self, machine_secret: _Optional[str] = ...) -> None: ...
 
 class Grant(_message.Message):
     __slots__ = ("name", "roles", "charter", "certificates", "authority_pem", "token_public_key", "ticket_public_key", "granted_at", "expires_at", "papers")

@@ -20,6 +20,9 @@ CONFIG = Flag("c|onfig", "Settings in HTCondor's syntax, over the defaults", ("F
 LISTEN = Flag(
     "l|isten", "The address or interface by which others reach this machine", ("ADDRESS",)
 )
+FOREGROUND = Flag(
+    "fo|reground", "Stay until the pool has stopped, as a service manager or a container wants"
+)
 
 
 def chosen_folder(line: CommandLine, *, shared: bool = False) -> PoolFolder:

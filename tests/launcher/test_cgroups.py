@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from launcher.cgroups import Cgroup, Site, find_sites, remove_noted
+from launcher.cgroups import Cgroup, Site, clear_own_cgroup, find_sites, remove_noted
 
 KERNELS_FILES = ("cgroup.procs", "memory.max", "memory.swap.max", "memory.events", "cpu.weight")
 
@@ -72,3 +72,20 @@ def test_tidying_up_removes_only_the_keepers_own_cgroups(tmp_path):
     (tmp_path / "k1.cgroups").write_text("\0".join(map(str, folders)))
     remove_noted(f"{tmp_path}/k1")
     assert [folder.exists() for folder in folders] == [False, True, True]
+
+
+@pytest.mark.parametrize("others", ["", "1\n"])
+def test_a_process_that_is_alone_in_its_cgroup_makes_room_for_those_of_jobs(
+    tmp_path, service, others
+):
+    make(tmp_path, {"proc/self/cgroup": "0::/pool.service\n"})
+    door = "kuntur-daemons/cgroup.procs"
+    make(service, {"cgroup.procs": f"{others}{os.getpid()}\n", door: ""})
+    clear_own_cgroup(str(tmp_path))
+    assert (service / door).read_text() == ("" if others else "0")
+
+
+def test_jobs_cgroups_are_made_beside_the_one_that_the_daemons_have_stepped_into(tmp_path, service):
+    make(tmp_path, {"proc/self/cgroup": "0::/pool.service/kuntur-daemons\n"})
+    (service / "daemons").rename(home := service / "kuntur-daemons")
+    assert find_sites(".", str(tmp_path)) == [Site(2, ("memory", "cpu"), str(service), str(home))]

@@ -305,3 +305,24 @@ def test_a_damaged_machine_file_is_refused_by_name_and_kept(pool):
     with pytest.raises(PoolError, match=r"node\.json is damaged"):
         Membership(file)
     assert file.read_text() == damaged
+
+
+def test_only_an_ephemeral_machine_can_leave_and_is_then_revoked(pool):
+    lasting, passing = pool.join("node1"), pool.join("node2.ephemeral")
+    with pytest.raises(RequestError, match="not ephemeral"):
+        pool.registry.dismiss(lasting.secret)
+    assert pool.registry.dismiss(passing.secret).name == "node2.ephemeral"
+    assert pool.registry.banished() == ["node2.ephemeral"]
+
+
+def test_an_ephemeral_machine_is_forgotten_once_its_grant_is_good_nowhere(pool):
+    def machines_after(seconds):
+        pool.now += seconds
+        pool.registry.forget_old()
+        return [each.name for each in pool.registry.records() if each.kind == "machine"]
+
+    pool.join("lasting")
+    pool.join("killed.ephemeral")
+    pool.registry.dismiss(pool.join("left.ephemeral").secret)
+    assert machines_after(3 * DAY - 1) == ["killed.ephemeral", "lasting", "left.ephemeral"]
+    assert machines_after(2) == machines_after(99 * DAY) == ["lasting"]
