@@ -29,6 +29,7 @@ async def serve(daemon: Daemon) -> None:
     daemon.spawn(service.attendance.keep_time())
     daemon.spawn(service.attendance.advertised.keep_time())
     daemon.spawn(obey_shutdown_policy(daemon, service.own_ads))
+    daemon.meters.sources.append(service.gauges)
     await server.start()
     daemon.ready(address)
     await daemon.stopping.wait()

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator
+from functools import partial
 
 from classad import ClassAd, ClassAdException
 from classad.packing import pack
 from collector.attendance import Attendance
+from collector.gauges import pool_gauges
 from collector.orders import OrderRelay
 from collector.queries import answers
 from collector.registry import Registry
@@ -43,6 +45,7 @@ class CollectorService:
         self.attendance.on_answer = self._orders.on_answer
         self._queries: dict[tuple[str, str], set[object]] = {}  # By user and machine.
         self._controls = 0
+        self.gauges = partial(pool_gauges, self._registry)
 
     @rpc(Level.READ)
     async def find(self, caller: Caller, request: AdQuery) -> AsyncIterator[Answer]:

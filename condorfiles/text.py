@@ -42,6 +42,18 @@ def decode(data: bytes) -> str:
     return text.replace("\n\ufeff", "\n")
 
 
+def printable(text: str) -> str:
+    """Users' text can't then pass for another line of a log, or steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def plain_words(text: str) -> str:
+    """A program's output on one line, with a space for all that can't be printed."""
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
 def _wide_encoding(data: bytes) -> str | None:
     for marks, encoding in _WIDE_MARKS:
         if data.startswith(marks):

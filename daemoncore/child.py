@@ -16,7 +16,7 @@ from google.protobuf.message import DecodeError
 from daemoncore.accounts import LAUNCHER_VARIABLE, launcher_line
 from daemoncore.lifeline import Lifeline
 from daemoncore.logs import log_path, open_log
-from daemoncore.wire.lifeline_pb2 import FromChild, Login, Order, Ready, ToChild
+from daemoncore.wire.lifeline_pb2 import FromChild, Login, Measures, Order, Ready, ToChild
 
 if TYPE_CHECKING:
     from daemoncore.launched import Launched
@@ -52,6 +52,8 @@ class Child:
         self.role = role
         self.ready: Ready | None = None
         self.unanswered = 0  # Pings.
+        self._take_measures: Callable[[Measures], None] | None = None  # While it owes them.
+        self._measured = asyncio.Event()
         self._failure = ""
         self._status = 0
         self._log = log_path(log_folder, role)
@@ -80,6 +82,16 @@ class Child:
         self.unanswered += 1
         self._send(ToChild(ping=True))
 
+    async def measure(self, take: Callable[[Measures], None], patience_seconds: float) -> bool:
+        """Says whether it has answered in time. A late answer is still taken, and only one."""
+        if self._take_measures is None:
+            self._measured.clear()
+            self._send(ToChild(measure=True))
+        self._take_measures = take
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._measured.wait(), patience_seconds)
+        return self._take_measures is None
+
     def kill(self) -> None:
         self._process.kill()
         if not isinstance(self._process, _Own):  # It may have passed its lifeline on.
@@ -99,10 +111,15 @@ class Child:
                     on_ready()
                 elif message.HasField("failure"):
                     self._failure = message.failure
+                elif message.HasField("measures") and (take := self._take_measures):
+                    self._take_measures = None
+                    take(message.measures)
+                    self._measured.set()
         except DecodeError:
             self._failure = "it sent a malformed message."
             self.kill()
         self._lifeline.close()
+        self._measured.set()
         self._status = await self._process.reap()
         self.ready = None
         return self._status

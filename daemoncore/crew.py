@@ -10,6 +10,7 @@ import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import Message
@@ -19,6 +20,7 @@ from daemoncore.child import Child
 from daemoncore.daemon import Daemon
 from daemoncore.errors import DeniedError
 from daemoncore.identity.caller import Caller, Level
+from daemoncore.metrics.table import HELPERS
 from daemoncore.pulse import Pulse
 from daemoncore.wire.channel import LOCAL_SCHEME
 from daemoncore.wire.lifeline_pb2 import Login, Order
@@ -27,6 +29,7 @@ from daemoncore.wire.link import Link, Stream
 IDLE_SECONDS = 300
 _STOP_SECONDS = 10
 _STEADY_SECONDS = 5
+_MEASURE_SECONDS = 1  # Well within the time that the master gives this daemon.
 _MEMBERS_ADDRESS = re.compile(rf"{LOCAL_SCHEME}kuntur-[0-9a-f]{{32}}")
 
 _Item = TypeVar("_Item", bound=Message)
@@ -56,6 +59,7 @@ class Crew(Generic[_Item]):
         self.on_rest: Callable[[str], None] = lambda _account: None  # It has gone, with no work.
         daemon.on_reconfig.append(lambda _config: self._order_all(Order.RECONFIGURE))
         daemon.spawn(self._dismiss_idle())
+        daemon.meters.inquiries.append(self._measure)
 
     def authenticate(self, token: str) -> Caller:
         for account, member in self._members.items():
@@ -134,6 +138,7 @@ class Crew(Generic[_Item]):
                 if time.monotonic() - began > _STEADY_SECONDS:
                     backoff.reset()
                 _log.warning("Restarting for %s, since %s", account, trouble)
+                self._daemon.meters.count_restarts(self._role, 1)
                 await self._pause(backoff.next())
         if not self._has_work(account):
             self.on_rest(account)
@@ -157,6 +162,16 @@ class Crew(Generic[_Item]):
             member.link.close()
         member.child = member.link = None
         return child.epitaph()
+
+    async def _measure(self) -> None:
+        meters = self._daemon.meters
+        take = partial(meters.take_from_user, self._role)
+        children = [each.child for each in self._members.values() if each.child]
+        asked = [child.measure(take, _MEASURE_SECONDS) for child in children if child.ready]
+        answering = sum(await asyncio.gather(*asked))
+        meters.show(HELPERS.at(answering, self._role, "answering"))
+        meters.show(HELPERS.at(len(children) - answering, self._role, "silent"))
+        meters.count_restarts(self._role, 0)
 
     async def _pause(self, seconds: float) -> None:
         until = time.monotonic() + seconds

@@ -23,6 +23,7 @@ from daemoncore.errors import PoolError
 from daemoncore.folder import PoolFolder
 from daemoncore.lifeline import Lifeline
 from daemoncore.logs import start_logging
+from daemoncore.metrics.meters import Meters
 from daemoncore.pulse import take_over
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.lifeline_pb2 import FromChild, Login, Order, Ready, ToChild
@@ -51,6 +52,7 @@ class Daemon:
         self.stopping = asyncio.Event()
         self.was_signalled = False  # To stop.
         self.exit_status = 0
+        self.meters = Meters(role)
         # One that raises FileError keeps its old settings.
         self.on_reconfig: list[Callable[[Config], None]] = []
         self.on_login: list[Callable[[], None]] = []
@@ -137,6 +139,8 @@ class Daemon:
                 self.take_login(message.login)
             elif message.HasField("ping"):
                 lifeline.send(FromChild(pong=True))
+            elif message.HasField("measure"):
+                self.spawn(self._report_measures(lifeline))
             else:
                 self.obey(message.order)
         _log.warning("The parent of the %s has gone.", self.role)
@@ -149,6 +153,9 @@ class Daemon:
         if expected and self._lifeline:
             self._lifeline.send(FromChild(failure=wire_text(str(error))))
         leave(1)
+
+    async def _report_measures(self, lifeline: Lifeline) -> None:
+        lifeline.send(FromChild(measures=await self.meters.report()))
 
     def _on_signal(self, order: Order) -> None:
         self.was_signalled |= order != Order.RECONFIGURE

@@ -3,6 +3,7 @@
 import errno
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -11,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from daemoncore import reserve
 from daemoncore.errors import PoolError
+from daemoncore.metrics.table import COMMITS
 from daemoncore.stamps import SUFFIX, Stamp, StampFile, read_stamp
 
 _Result = TypeVar("_Result")
@@ -152,6 +154,7 @@ class Database:
 
     def _transact(self, work: Callable[[sqlite3.Connection], _Result]) -> _Result:
         db, stamp = self.connection, Stamp(self._stamp.database, self._stamp.commits + 1)
+        began_at = time.monotonic()
         with self.reporting("write"):
             if not os.path.samestat(self._status, self.path.stat()):
                 raise UnfitError("was replaced while in use")
@@ -166,6 +169,7 @@ class Database:
         self._stamp = stamp
         if self._stamp_file:
             self._stamp_file.note(stamp)
+        COMMITS.observe(time.monotonic() - began_at)
         return result
 
     def _drawing(self, attempt: Callable[[], _Result]) -> _Result:

@@ -61,5 +61,14 @@ class PoolFolder(NamedTuple):
         """An empty file, which exists while some site may have a block of this pool's."""
         return self.private / "pilots.active"
 
+    @property
+    def metrics_targets(self) -> Path:
+        """Has the address of the metrics, while they are served."""
+        return self.path / "metrics.json"
+
+    @property
+    def metrics_token(self) -> Path:
+        return self.private / "metrics.token"
+
     def lock(self, name: str) -> Path:
         return self.private / f"{name}.lock"

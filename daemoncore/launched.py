@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from condorfiles.config.accepted import ACCEPTED_VARIABLE
+from condorfiles.text import printable
 from daemoncore.accounts import launcher_line
 from daemoncore.logs import open_log, turn_at
 
@@ -91,7 +92,8 @@ class Launched:
         self._write(lines)
 
     def _write(self, lines: list[bytes]) -> None:
-        if text := "".join(f"[{self._name}] {_printable(line)}\n" for line in lines):
+        said = (printable(line.decode(errors="backslashreplace")) for line in lines)
+        if text := "".join(f"[{self._name}] {line}\n" for line in said):
             with suppress(OSError), open_log(self._log) as log, turn_at(log.fileno()):
                 os.write(log.fileno(), text.encode())
 
@@ -102,8 +104,3 @@ def _pipe(reading: ExitStack, writing: ExitStack) -> tuple[BinaryIO, BinaryIO]:
         reading.enter_context(open(readable, "rb", buffering=0)),
         writing.enter_context(open(writable, "wb", buffering=0)),
     )
-
-
-def _printable(line: bytes) -> str:
-    text = line.decode(errors="backslashreplace")
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

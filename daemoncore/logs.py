@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from condorfiles.config import Config
+from condorfiles.text import printable
 
 _NAMES = {"schedd": "SchedLog", "startd": "StartLog"}
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOCTTY
@@ -18,12 +19,11 @@ _STANDARD_ERROR = 2
 _PATIENCE_SECONDS = 0.05
 
 
-class _OneLine(logging.Formatter):
+class OneLine(logging.Formatter):
     """Users' text in a message can't pass for another entry, or steer a terminal."""
 
     def formatMessage(self, record: logging.LogRecord) -> str:
-        line = super().formatMessage(record)
-        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        return printable(super().formatMessage(record))
 
 
 class _Appender(logging.Handler):
@@ -96,5 +96,5 @@ def turn_at(log: int) -> Iterator[None]:
 
 def start_logging(config: Config, role: str) -> None:
     handler = _Appender(log_path(config.path("LOG"), role))
-    handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
+    handler.setFormatter(OneLine("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.INFO, force=True)

@@ -15,6 +15,7 @@ from condorfiles.user_maps import load_user_maps
 from daemoncore.clients.session import Session
 from daemoncore.clients.tolerant_config import tolerant_config
 from daemoncore.errors import PoolError
+from daemoncore.logs import OneLine
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.common_pb2 import JobId
 from daemoncore.wire.queue_pb2 import Assignment, Selection
@@ -26,16 +27,6 @@ from dagman.paths import Paths
 from dagman.wakeups import Wakeups
 
 _log = logging.getLogger("dagman")
-
-
-class _OneLine(logging.Formatter):
-    """Names and reasons are users' text, and must not pass for lines of ours."""
-
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        line = super().formatMessage(record)
-        if line.isprintable():
-            return line
-        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
 
 
 def main() -> int:
@@ -82,7 +73,7 @@ def _manage(
 
 def _open_story(path: Path) -> None:
     handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
-    handler.setFormatter(_OneLine("%(asctime)s %(message)s", "%m/%d/%y %H:%M:%S"))
+    handler.setFormatter(OneLine("%(asctime)s %(message)s", "%m/%d/%y %H:%M:%S"))
     logging.basicConfig(level=logging.INFO, handlers=[handler])
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 
 from condorfiles.macros import Lines
-from condorfiles.text import read_text
+from condorfiles.text import plain_words, read_text
 from dagman.graph import Dag
 from dagman.paths import Paths, replace_text
 from dagman.words import Words
@@ -54,7 +54,7 @@ def apply(path: str, dag: Dag, warn: Callable[[str], None]) -> None:
 
 def _comment(note: str) -> str:
     """It may quote a script, and a zero byte would make the file unreadable."""
-    return "# " + "".join(each if each.isprintable() else " " for each in note)
+    return f"# {plain_words(note)}"
 
 
 def _done_line(name: str) -> str:

@@ -27,6 +27,9 @@ from master.issuer import issuer_for
 from master.launch import COMMAND, stopping_mark, sweep
 from master.log_rotation import bound_logs
 from master.login_socket import LoginSockets
+from master.metrics.endpoint import Endpoint
+from master.metrics.scrapes import Scrapes
+from master.metrics.web import Web
 from master.orders import RelayedOrders
 from master.report import Report
 from master.service import MasterService
@@ -84,6 +87,8 @@ async def _serve(
     master.on_stop_order.append(household.hurry)
     if temporary:
         report.when_abandoned(lambda: master.obey(Order.STOP_FAST))
+    metrics = Endpoint(master, Web(Scrapes(master.meters, household.wards.values()).page))
+    master.spawn(metrics.run())
     household.start(forks)
     await server.start()
     master.spawn(collector.run())
@@ -100,6 +105,7 @@ async def _serve(
     if _is_deleted(lock):  # Whatever is at the folder's path now belongs to another pool.
         leave(1)
     logins.close()
+    metrics.withdraw()
     await server.stop(grace_seconds=1)
     if service.restart_wanted and not master.was_signalled:
         _restart(lock, temporary)

@@ -157,6 +157,7 @@ class Ward:
         else:
             self._restart_at = time.monotonic() + delay
             _log.warning("Restarting in %.1f s, since %s", delay, why)
+            self._master.meters.count_restarts(self.role, 1)
 
     def _cancel_deadline(self) -> None:
         if self._deadline:

@@ -15,12 +15,14 @@ from daemoncore.daemon import Daemon
 from daemoncore.identity.gate import Gate
 from daemoncore.identity.passes import pool_id
 from daemoncore.identity.tickets import signer_for
+from daemoncore.metrics.table import CYCLES, MATCHES
 from daemoncore.network import contact_for, port_of
 from daemoncore.wire import accounts_pb2
 from daemoncore.wire.collector_pb2 import NEGOTIATOR_AD, AdChange, Word
 from daemoncore.wire.server import Server
 from negotiator.account_service import AccountService
 from negotiator.bookkeeper import Bookkeeper
+from negotiator.gauges import ShareGauges
 from negotiator.leaving import hand_back_words
 from negotiator.matchmaker import Matchmaker
 from negotiator.pool import WATCHED
@@ -62,6 +64,7 @@ class Service(Listener):
         self._published: frozenset[str] = frozenset()
         self._publish_at = 0.0
         daemon.on_reconfig.append(self._on_reconfig)
+        daemon.meters.sources.append(ShareGauges(self._matchmaker))
 
     def on_connect(self) -> None:
         self._connections += 1
@@ -175,6 +178,8 @@ class Service(Listener):
         for word in hand_back_words(tally.hand_backs):
             self.link.tell(word)
         self._statistics.add(tally, ended_at, seconds, time.monotonic() - began_at - seconds)
+        CYCLES.observe(seconds)
+        MATCHES.add(tally.matches)
         _log.log(
             logging.INFO if tally.matches else logging.DEBUG,
             "Matched %d of %d idle jobs in %.3f s, with %d of %d slots on offer.",

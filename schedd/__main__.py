@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from functools import partial
 
 from condorfiles.config import Config
 from daemoncore.clients.collector_link import CollectorLink
 from daemoncore.daemon import Daemon, run
 from daemoncore.identity.gate import Gate
 from daemoncore.identity.hearsay import Hearsay
+from daemoncore.metrics.seats import Seats
 from daemoncore.network import contact_for, port_of
 from daemoncore.wire import (
     claims_pb2,
@@ -28,6 +30,7 @@ from schedd.central_log import CentralLogWriter
 from schedd.core import Core
 from schedd.effects import Action, EmptySpool, TellGrid, TellShadow, TellStartd
 from schedd.flocking.travels import Travels
+from schedd.gauges import queue_gauges
 from schedd.grid.service import GridService
 from schedd.housekeeping import Housekeeping
 from schedd.local_jobs import LOCAL_PEER_PREFIX
@@ -121,6 +124,7 @@ async def serve(daemon: Daemon) -> None:
     startds = Startds(daemon, core.dispatcher, far_route, slices, wake)
     queue = QueueService(daemon, core, store, pump, shadows, address, news.reschedule, spool)
 
+    daemon.meters.sources += [partial(queue_gauges, core, Seats()), shadows.gauges]
     daemon.spawn(Housekeeping(daemon, core, store, wake).run())
 
     gate = Gate(daemon, travels)

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 
 from daemoncore import garbage
+from daemoncore.metrics.table import JOBS_QUEUED
 from schedd.autoclusters import Autoclusters
 from schedd.backlog import Backlogs
 from schedd.choices.chooser import Choices
@@ -144,6 +145,7 @@ class Core:
         """A submission is stored first, so that one that can't be leaves no trace."""
         for cluster in changes.clusters:
             self.queue.add(cluster)
+            JOBS_QUEUED.add(len(cluster.jobs))
         self.queue.line_up_arrivals()
         for entry in changes.entries:
             self.outbox.add(entry)

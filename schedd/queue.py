@@ -9,6 +9,7 @@ from classad import ExprTree, typed
 from classad.chain import own_names
 from classad.pages import PAGE_ROWS
 from daemoncore import parallel
+from daemoncore.metrics.table import JOBS_FINISHED, JOBS_QUEUED
 from daemoncore.transfer.spool import Keeping, is_spooled
 from daemoncore.wire.queue_pb2 import Selection
 from schedd.autoclusters import PARTS_PER_TURN, Autoclusters
@@ -69,6 +70,7 @@ class JobQueue:
         cluster.jobs.update((job.proc, job) for job in jobs)
         self._effects.changes.jobs.update(dict.fromkeys(jobs))
         self._admit(cluster, jobs)
+        JOBS_QUEUED.add(len(jobs))
 
     def stop_growing(self, cluster: Cluster) -> None:
         cluster.backlog = None
@@ -182,6 +184,7 @@ class JobQueue:
         self.owned[job.cluster.owner] -= 1
         self.stirred |= self.cramped
         self.cramped.clear()
+        JOBS_FINISHED.add(1, "completed" if job.state is JobState.COMPLETED else "removed")
         self.on_retired(job)
         if job.state is JobState.REMOVED:
             self.on_removed(job)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from classad import ClassAd, typed
 from classad.packing import pack_own, unpack
 from daemoncore.gathering import Gathering
+from daemoncore.metrics.table import JOB_START, JOB_WAIT, TRANSFER_FAILURES
 from daemoncore.wire import run_pb2
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.chirp_pb2 import ChirpGrant
@@ -26,6 +27,7 @@ from schedd.outbox import Outbox
 from schedd.queue import JobQueue
 from schedd.rules import Rule
 from schedd.run_ads import has_macros, own_ad_for_run, transfers_files
+from schedd.run_counts import count_end
 
 # Further apart than this, the time of day has been set during a run.
 _CLOCKS_AGREE_SECONDS = 10
@@ -85,6 +87,7 @@ class Runs:
         if claim.match_attributes:
             job.ad.update(claim.match_attributes)
         records.note_match(job.ad, slot, now, claim.pool)
+        JOB_WAIT.observe(int(now) - typed.integer(job.ad, "EnteredCurrentStatus", int(now)))
         self._queue.move(job, JobState.RUNNING, now)
         self.launch(job, claim, slot, matched_ad, now, None if expands else job.ad)
 
@@ -168,6 +171,7 @@ class Runs:
             self._outbox.log(job, job_events.reconnected(job, now))
             return
         run.executing = True
+        JOB_START.observe(now - run.began_at)
         records.note_start(job.ad, now)
         self._effects.touch(job)
         self._queue.notice(job)
@@ -178,6 +182,7 @@ class Runs:
         self._untrack(job, run)
         if run.gang or run.is_at_site:
             return None
+        count_end(ended, has_files=bool(run.file_key))
         self._effects.tell_startd(run.claim.startd, ToStartd(forget=run.id))
         if not run.file_key:
             return None
@@ -270,6 +275,7 @@ class Runs:
         if not failed or job.state is JobState.REMOVED:
             self._queue.settle(job, now)
             return
+        TRANSFER_FAILURES.add(1, "output")
         if job.run and job.state is not JobState.HELD:  # They were one node's, of a parallel job.
             self.hold(job, delivered.outputs_failed, now)
             return

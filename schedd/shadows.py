@@ -3,7 +3,7 @@
 import asyncio
 import pwd
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
 
@@ -12,6 +12,8 @@ from daemoncore.accounts import launcher_line
 from daemoncore.crew import Crew
 from daemoncore.daemon import Daemon
 from daemoncore.identity.caller import Caller, Level
+from daemoncore.metrics.kinds import Reading
+from daemoncore.metrics.table import TRANSFERS
 from daemoncore.wire.claims_pb2 import ToStartd
 from daemoncore.wire.lifeline_pb2 import Login
 from daemoncore.wire.link import Link, Stream
@@ -83,6 +85,12 @@ class Shadows:
             if job := self._core.runs.find(startd, run.id):
                 run.owner_uid = _uid_of(job.cluster.owner, job.cluster.id)
         return item
+
+    def gauges(self) -> Iterator[Reading]:
+        for direction, label in ((Turn.UPLOAD, "input"), (Turn.DOWNLOAD, "output")):
+            active, waiting = self._queues[direction].counts()
+            yield TRANSFERS.at(active, label, "active")
+            yield TRANSFERS.at(waiting, label, "waiting")
 
     def _configure(self, config: Config) -> None:
         for direction, knob in _LIMITS.items():

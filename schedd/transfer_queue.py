@@ -46,6 +46,11 @@ class TransferQueue(Generic[_Shadow]):
         self._shadows.pop(shadow, None)
         self._serve()
 
+    def counts(self) -> tuple[int, int]:
+        """The transfers under way, and those that wait."""
+        turns = self._shadows.values()
+        return sum(len(each.active) for each in turns), sum(len(each.waiting) for each in turns)
+
     def _serve(self) -> None:
         shadows = self._shadows
         while not self._limit or sum(len(each.active) for each in shadows.values()) < self._limit:

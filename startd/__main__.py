@@ -33,6 +33,7 @@ from startd.effects import (
     TellStarter,
 )
 from startd.fetcher import FETCHER, Fetcher, with_own_tickets
+from startd.gauges import slot_gauges
 from startd.guests import Guests
 from startd.hooks import Hooks
 from startd.inventory import inventory_commands, take_inventory
@@ -177,6 +178,7 @@ async def serve(daemon: Daemon) -> None:
     probes.configure(Wanted.of(daemon.config))
     daemon.spawn(ask_plugins(daemon.config))
     daemon.on_reconfig.append(on_reconfig)
+    daemon.meters.sources.append(lambda: slot_gauges(core.slots))
     await server.start()
 
     for name in recovering:

@@ -141,9 +141,15 @@ class Slots:
             ad.update(LentToCOD=True, CurrentRank=sys.float_info.max)
         if self._drain_reason:
             ad.update(Draining=True, DrainReason=self._drain_reason, Requirements=False)
-        elif self.closed_because and slot.state.is_free:
+        elif self._is_offline(slot):
             ad.update(State="Owner", Requirements=False, OfflineReason=self.closed_because)
         return ad
+
+    def shown_state(self, slot: Slot) -> str:
+        return "Owner" if self._is_offline(slot) else slot.state.value[0]
+
+    def _is_offline(self, slot: Slot) -> bool:
+        return bool(self._closed_because) and not self._drain_reason and slot.state.is_free
 
     def move(self, slot: Slot, state: SlotState, now: float) -> None:
         if state not in TRANSITIONS[slot.state]:

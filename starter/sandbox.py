@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from classad.packing import unpack
+from condorfiles.text import plain_words
 from daemoncore.chirp_codes import CHIRP_FILES
 from daemoncore.transfer.parcels import STAGING_PREFIX, Source, Target
 from daemoncore.transfer.plan import Plan, is_contained
@@ -97,8 +98,8 @@ def last_words(sandbox: str, plan: Plan) -> str:
             os.close(descriptor)
     except OSError:
         return ""
-    words = "".join(each if each.isprintable() else " " for each in text).split()
-    return ("..." if start and words else "") + " ".join(words)
+    words = plain_words(text)
+    return ("..." if start and words else "") + words
 
 
 def disk_kib(sandbox: str) -> int:

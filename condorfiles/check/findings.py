@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from condorfiles.errors import FileError, Place
+from condorfiles.text import printable
 
 
 class Severity(IntEnum):
@@ -22,5 +23,4 @@ class Finding(NamedTuple):
         return cls(Severity.ERROR, error.place, error.message)
 
     def __str__(self) -> str:
-        text = f"{self.place}: {self.message}" if self.place else self.message
-        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+        return printable(f"{self.place}: {self.message}" if self.place else self.message)

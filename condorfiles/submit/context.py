@@ -9,6 +9,7 @@ from classad import ClassAd
 from condorfiles.config import Config
 from condorfiles.errors import FileError, Place
 from condorfiles.submit.command import Support
+from condorfiles.text import printable
 
 
 class SubmitError(FileError):
@@ -49,7 +50,7 @@ class Report:
     def warn(self, topic: Hashable, message: str, place: Place | None) -> None:
         if topic not in self._topics:
             self._topics.add(topic)
-            self._context.warn(_printable(f"{place}: {message}" if place else message))
+            self._context.warn(printable(f"{place}: {message}" if place else message))
 
     def has_warned(self, topic: Hashable) -> bool:
         return topic in self._topics
@@ -70,8 +71,3 @@ class Report:
             if not self._context.dry_run:
                 raise SubmitError(message, place)
             self.warn(feature, f"{message} A real submission is refused.", place)
-
-
-def _printable(message: str) -> str:
-    """A value may hold line breaks, or codes that a terminal would obey."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in message)

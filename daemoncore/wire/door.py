@@ -8,6 +8,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from daemoncore.identity.caller import Caller
+from daemoncore.metrics.table import RPC_ERRORS
 from daemoncore.throttle import throttled_log
 from daemoncore.wire import versions
 
@@ -90,5 +91,6 @@ async def _read(context: Any) -> Any:
 
 async def _refuse(context: Any, code: grpc.StatusCode, cause: str) -> NoReturn:
     _log.warning("Refused a call from %s: %s", context.peer().partition(":")[2], cause)
+    RPC_ERRORS.add(1, code.name.lower())
     await context.abort(code, cause)
     raise AssertionError("unreachable")

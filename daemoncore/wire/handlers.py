@@ -14,6 +14,7 @@ from google.protobuf.message_factory import GetMessageClass
 from classad import ClassAdException
 from daemoncore.errors import DeniedError, PoolError, RequestError, UnreachableError
 from daemoncore.identity.caller import Caller, Level
+from daemoncore.metrics.table import RPC_ERRORS
 from daemoncore.throttle import note_refusal
 from daemoncore.wire.channel import serialize, wire_text
 from daemoncore.wire.link import Stream
@@ -112,9 +113,11 @@ def _status(name: str, address: str, error: Exception) -> tuple[grpc.StatusCode,
         note_refusal(f"{name} from {address or 'this machine'}", error)
     for kind, code in _STATUS:
         if isinstance(error, kind):
+            RPC_ERRORS.add(1, code.name.lower())
             # Details travel in a header, and gRPC drops a call whose headers pass 8 KiB.
             return code, wire_text(str(error)).encode()[:2000].decode(errors="ignore")
     if isinstance(error, grpc.aio.BaseError):
         return grpc.StatusCode.CANCELLED, "the caller has left"
+    RPC_ERRORS.add(1, "internal")
     _log.error("%s failed", name, exc_info=error)
     return grpc.StatusCode.INTERNAL, f"{name} failed inside the daemon. Its log has the details."

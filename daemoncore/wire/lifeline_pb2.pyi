@@ -102,14 +102,16 @@ class Login(_message.Message):
     def __init__(self, refusal: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., token_lifetime_seconds: _Optional[float] = ..., authority_pem: _Optional[bytes] = ..., addresses: _Optional[_Mapping[str, str]] = ..., schedd_name: _Optional[str] = ..., papers: _Optional[_Union[Papers, _Mapping]] = ..., certificate_pem: _Optional[bytes] = ..., certificate_key_pem: _Optional[bytes] = ..., token_public_key: _Optional[bytes] = ..., ticket_public_key: _Optional[bytes] = ..., ticket_private_key: _Optional[bytes] = ..., shadow_certificate_pem: _Optional[bytes] = ..., shadow_certificate_key_pem: _Optional[bytes] = ..., revoked: _Optional[_Iterable[str]] = ..., machine_id: _Optional[str] = ..., proof_key: _Optional[bytes] = ..., collectors: _Optional[_Iterable[str]] = ..., pool_domain: _Optional[str] = ..., allies: _Optional[_Iterable[_Union[Ally, _Mapping]]] = ...) -> None: ...
 
 class ToChild(_message.Message):
-    __slots__ = ("login", "order", "ping")
+    __slots__ = ("login", "order", "ping", "measure")
     LOGIN_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
     PING_FIELD_NUMBER: _ClassVar[int]
+    MEASURE_FIELD_NUMBER: _ClassVar[int]
     login: Login
     order: Order
     ping: bool
-    def __init__(self, login: _Optional[_Union[Login, _Mapping]] = ..., order: _Optional[_Union[Order, str]] = ..., ping: _Optional[bool] = ...) -> None: ...
+    measure: bool
+    def __init__(self, login: _Optional[_Union[Login, _Mapping]] = ..., order: _Optional[_Union[Order, str]] = ..., ping: _Optional[bool] = ..., measure: _Optional[bool] = ...) -> None: ...
 
 class Ready(_message.Message):
     __slots__ = ("address", "name")
@@ -119,12 +121,32 @@ class Ready(_message.Message):
     name: str
     def __init__(self, address: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
+class Sample(_message.Message):
+    __slots__ = ("name", "daemon", "labels", "numbers")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    DAEMON_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    NUMBERS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    daemon: str
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    numbers: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, name: _Optional[str] = ..., daemon: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., numbers: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Measures(_message.Message):
+    __slots__ = ("samples",)
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    samples: _containers.RepeatedCompositeFieldContainer[Sample]
+    def __init__(self, samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ...) -> None: ...
+
 class FromChild(_message.Message):
-    __slots__ = ("ready", "failure", "pong")
+    __slots__ = ("ready", "failure", "pong", "measures")
     READY_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     PONG_FIELD_NUMBER: _ClassVar[int]
+    MEASURES_FIELD_NUMBER: _ClassVar[int]
     ready: Ready
     failure: str
     pong: bool
-    def __init__(self, ready: _Optional[_Union[Ready, _Mapping]] = ..., failure: _Optional[str] = ..., pong: _Optional[bool] = ...) -> None: ...
+    measures: Measures
+    def __init__(self, ready: _Optional[_Union[Ready, _Mapping]] = ..., failure: _Optional[str] = ..., pong: _Optional[bool] = ..., measures: _Optional[_Union[Measures, _Mapping]] = ...) -> None: ...

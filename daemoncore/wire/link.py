@@ -13,6 +13,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
+from daemoncore.metrics.table import STREAM_ERRORS
 from daemoncore.throttle import throttled_log
 from daemoncore.wire.channel import Endpoint, bearer, serialize
 
@@ -165,6 +166,7 @@ def _report(endpoint: Endpoint, code: grpc.StatusCode, details: str) -> None:
         return
     if code is grpc.StatusCode.UNAVAILABLE and endpoint.is_on_this_machine:
         return  # It is starting or stopping, of which its master tells.
+    STREAM_ERRORS.add(1)
     # gRPC has many words for one partition, and others for a certificate that it refuses.
     is_cut = code is grpc.StatusCode.UNAVAILABLE and not re.search("(?i)ssl|tls|peer name", details)
     trouble, now = (endpoint.address, "" if is_cut else details), time.monotonic()

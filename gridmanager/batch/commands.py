@@ -10,6 +10,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import IO, NamedTuple
 
+from condorfiles.text import plain_words
 from gridmanager.batch.adapter import SiteError
 from gridmanager.batch.kinds import Access
 
@@ -43,7 +44,7 @@ class Outcome(NamedTuple):
 
 def brief(text: str) -> str:
     """One line of valid Unicode, fit for an ad or a terminal."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text[-8000:]).split())
+    line = plain_words(text[-8000:])
     half = _SHOWN_CHARACTERS // 2
     return line if len(line) <= _SHOWN_CHARACTERS else f"{line[:half]} ... {line[-half:]}"
 

@@ -20,6 +20,7 @@ from daemoncore.wire.server import Server, rpc
 from gridmanager.pilots.blocks import BlockState
 from gridmanager.pilots.core import Core
 from gridmanager.pilots.driver import Driver
+from gridmanager.pilots.gauges import pilot_gauges
 from gridmanager.pilots.overview import overview
 from gridmanager.pilots.pool import Pool
 from gridmanager.pilots.store import Store
@@ -39,6 +40,7 @@ class Service:
         self._drivers: dict[Route, Driver] = {}
         self._wake = asyncio.Event()
         daemon.on_reconfig.append(self._on_reconfig)
+        daemon.meters.sources.append(lambda: pilot_gauges(self._core))
 
     @rpc(Level.READ)
     async def list(self, _caller: Caller, _request: Empty) -> Overview:

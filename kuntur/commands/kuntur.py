@@ -14,6 +14,7 @@ _SUBCOMMANDS = {
     "trust": "Let two shared pools send each other jobs or lend machines, or end that",
     "run": "Run a submit file, a DAG or a command, and wait for the result",
     "bindings": "Print the shell lines that make programs which import htcondor2 use Kuntur",
+    "metrics": "Print this machine's Prometheus metrics, or where they are served",
     "backup": "Copy a pool's state into one file",
     "restore": "Make a pool's folder from that file",
     "probe": "Show a running job's processes, usage and files",

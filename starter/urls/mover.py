@@ -17,6 +17,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Protocol
 
+from condorfiles.text import plain_words
 from starter.urls.orders import FOLDER_LINK, Move, MoveError, Order, Result, public, without_secrets
 
 if TYPE_CHECKING:
@@ -52,8 +53,7 @@ def carry_out(order: Order) -> Result:
     (url, path), error = failures[0]
     urls = [order.s3.endpoint, *(move.url for move in order.moves)]
     problem = without_secrets(str(error), urls, [order.s3.key_id, order.s3.secret_key])
-    problem = " ".join("".join(c if c.isprintable() else " " for c in problem).split())
-    problem = problem[:_LONGEST_PROBLEM].rstrip(".") or "it failed"
+    problem = plain_words(problem)[:_LONGEST_PROBLEM].rstrip(".") or "it failed"
     return Result(
         size_bytes, problem, error.number, public(url), path, len(failed), error.in_sandbox
     )

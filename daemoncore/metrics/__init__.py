@@ -1,0 +1,1 @@
+"""What daemons count and measure. The master serves it: see master/metrics/."""

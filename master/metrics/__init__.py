@@ -1,0 +1,1 @@
+"""The machine's one Prometheus endpoint."""

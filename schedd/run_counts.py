@@ -1,0 +1,21 @@
+"""What the metrics count of a run's end."""
+
+from daemoncore.metrics.table import RUNS_ENDED, TRANSFER_BYTES, TRANSFER_FAILURES
+from daemoncore.wire.jobs import HoldCode
+from daemoncore.wire.run_pb2 import RunEnded
+
+_OUTCOMES = {number: name.lower() for name, number in RunEnded.Outcome.items()}
+_FAILED: dict[int, str] = {
+    HoldCode.TRANSFER_INPUT_ERROR: "input",
+    HoldCode.TRANSFER_OUTPUT_ERROR: "output",
+}
+_MOST_BYTES = 2**44  # The figure comes from the user's own starter.
+
+
+def count_end(ended: RunEnded, *, has_files: bool) -> None:
+    RUNS_ENDED.add(1, _OUTCOMES.get(ended.outcome, "lost"))
+    if has_files:
+        TRANSFER_BYTES.add(min(ended.usage.input_bytes, _MOST_BYTES), "input")
+        TRANSFER_BYTES.add(min(ended.usage.output_bytes, _MOST_BYTES), "output")
+        if direction := _FAILED.get(ended.hold.code):
+            TRANSFER_FAILURES.add(1, direction)
