@@ -12,8 +12,8 @@ _MOST_CPUS = 2**31
 
 
 def pool_gauges(registry: Registry) -> Iterator[Reading | None]:
-    for name, kind in AdKind.items():
-        if ADS.admits([label := name.removesuffix("_AD").lower()]):
+    for kind in registry.kinds_for(AdKind.ANY_AD):
+        if ADS.admits([label := AdKind.Name(kind).removesuffix("_AD").lower()]):
             yield ADS.at(len(registry.keys_of(kind)), label)
     slots, cpus = dict.fromkeys(SLOT_STATES, 0), dict.fromkeys(SLOT_STATES, 0.0)
     for seen, ad in enumerate(registry.by_name(AdKind.SLOT_AD), start=1):

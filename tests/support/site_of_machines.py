@@ -61,7 +61,7 @@ class Machine(LivePool):
         self.work.chmod(0o777)
 
     def configure(self, *settings):
-        own = f"NETWORK_HOSTNAME = {self.name}.pool.test\n"
+        own = f"NETWORK_HOSTNAME = {self.name}.pool.test\nMETRICS_PORT = 0\n"
         if os.geteuid() == 0:
             service = pwd.getpwnam(SERVICE)
             own += f"CONDOR_IDS = {service.pw_uid}.{service.pw_gid}\n"
