@@ -38,6 +38,7 @@ _PROBE_SECONDS = 1
 # Their beats are written in later turns of the loop, where no clock sees it.
 _DAEMONS_PER_TURN = 200
 _log = logging.getLogger(__name__)
+_comings = throttled_log(__name__)
 
 
 class Attendee:
@@ -88,6 +89,8 @@ class Attendance:
         warrant = Warrant(caller, self._settings.extra_hosts(caller.machine))
         self.present[caller.name] = attendee = Attendee(warrant, feed, self._registry)
         feed.send(self._welcome())
+        who = f"{caller.role} of {caller.machine or 'this machine'}"
+        _comings.info("The %s has connected.", who)
 
         def begin() -> None:
             feed.send(FromCollector(turn=Empty(), daemons=len(self.present)))
@@ -98,6 +101,7 @@ class Attendance:
             await link.run(slices, lambda item: self._receive(attendee, item))
         finally:
             turn.cancel()
+            _comings.info("The %s has left.", who)
             self._dismiss(attendee)
 
     async def keep_time(self) -> None:

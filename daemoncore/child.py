@@ -131,7 +131,9 @@ class Child:
         if self._failure:
             return f"the {self.role} stopped: {self._failure}"
         if self._status < 0:
-            return f"the {self.role} was killed ({signal.strsignal(-self._status)})."
+            number = -self._status
+            cause = "SIGKILL" if number == signal.SIGKILL else signal.strsignal(number)
+            return f"the {self.role} was killed ({cause})."
         return f"the {self.role} exited with status {self._status}. See {self._log}."
 
     def _send(self, message: ToChild) -> None:

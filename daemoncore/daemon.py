@@ -16,7 +16,7 @@ from condorfiles.config import Config, load_config
 from condorfiles.config.accepted import daemon_config
 from condorfiles.errors import FileError
 from condorfiles.user_maps import load_user_maps
-from condorfiles.version import CONDOR_PLATFORM, CONDOR_VERSION
+from condorfiles.version import CONDOR_PLATFORM, CONDOR_VERSION, VERSION
 from daemoncore import garbage
 from daemoncore.accounts import FOLDER_VARIABLE
 from daemoncore.errors import PoolError
@@ -25,7 +25,7 @@ from daemoncore.lifeline import Lifeline
 from daemoncore.logs import start_logging
 from daemoncore.metrics.meters import Meters
 from daemoncore.pulse import take_over
-from daemoncore.wire.channel import wire_text
+from daemoncore.wire.channel import LOCAL_SCHEME, wire_text
 from daemoncore.wire.lifeline_pb2 import FromChild, Login, Order, Ready, ToChild
 
 _Event = TypeVar("_Event")
@@ -36,13 +36,20 @@ SIGNALS = {
     signal.SIGQUIT: Order.STOP_FAST,
     signal.SIGTERM: Order.STOP_GRACEFULLY,
 }
+_STOPS = {
+    Order.STOP_PEACEFULLY: "stop peacefully",
+    Order.STOP_GRACEFULLY: "stop gracefully",
+    Order.STOP_FAST: "stop fast",
+    Order.STEP_ASIDE: "make way for a successor",
+}
 
 
 class Daemon:
     """What a daemon's own code is given. Listeners are called in the event loop."""
 
-    def __init__(self, role: str, config: Config, login: Login) -> None:
+    def __init__(self, role: str, config: Config, login: Login, account: str = "") -> None:
         self.role = role
+        self.title = f"{role} of {account}" if account else role  # Many of them share one log.
         self.config = config
         self.login = login
         own_folder = os.environ.get(FOLDER_VARIABLE)
@@ -80,7 +87,8 @@ class Daemon:
 
     def ready(self, address: str = "", name: str = "") -> None:
         """Tells the parent that this daemon is at work."""
-        _log.info("The %s is ready (pid %d). %s", self.role, os.getpid(), address)
+        place = f" at {address}" if address and not address.startswith(LOCAL_SCHEME) else ""
+        _log.info("The %s is ready%s (pid %d, Kuntur %s).", self.title, place, os.getpid(), VERSION)
         if self._lifeline:
             self._lifeline.send(FromChild(ready=Ready(address=address, name=wire_text(name))))
 
@@ -114,6 +122,7 @@ class Daemon:
         if order == Order.RECONFIGURE:
             self._reconfigure()
         elif order > self.stop_order:
+            _log.info("The %s is told to %s.", self.title, _STOPS.get(order, "stop"))
             self.stop_order = order
             self.stopping.set()
             for listener in self.on_stop_order:
@@ -123,7 +132,7 @@ class Daemon:
         loop = asyncio.get_running_loop()
         loop.set_exception_handler(self._on_loop_error)
         for number, order in SIGNALS.items():
-            loop.add_signal_handler(number, self._on_signal, order)
+            loop.add_signal_handler(number, self._on_signal, number, order)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
 
     def take_login(self, login: Login) -> None:
@@ -143,13 +152,13 @@ class Daemon:
                 self.spawn(self._report_measures(lifeline))
             else:
                 self.obey(message.order)
-        _log.warning("The parent of the %s has gone.", self.role)
+        _log.warning("The parent of the %s has gone, so it leaves.", self.title)
         leave(1)  # Running jobs are left for the next start to adopt.
 
     def crash(self, error: BaseException) -> NoReturn:
         """A restart is the one way to recover, so there is no tidying up."""
         expected = isinstance(error, FileError | PoolError | OSError)
-        _log.error("The %s stops: %s", self.role, error, exc_info=None if expected else error)
+        _log.error("The %s stops: %s", self.title, error, exc_info=None if expected else error)
         if expected and self._lifeline:
             self._lifeline.send(FromChild(failure=wire_text(str(error))))
         leave(1)
@@ -157,7 +166,8 @@ class Daemon:
     async def _report_measures(self, lifeline: Lifeline) -> None:
         lifeline.send(FromChild(measures=await self.meters.report()))
 
-    def _on_signal(self, order: Order) -> None:
+    def _on_signal(self, number: int, order: Order) -> None:
+        _log.info("The %s got %s.", self.title, signal.Signals(number).name)
         self.was_signalled |= order != Order.RECONFIGURE
         self.obey(order)
 
@@ -201,14 +211,14 @@ def run(role: str, serve: Callable[[Daemon], Coroutine[Any, Any, None]]) -> NoRe
         except (FileError, OSError) as error:
             lifeline.send(FromChild(failure=wire_text(str(error))))
             leave(1)
-        daemon = Daemon(role, config, ToChild.FromString(first).login)
+        daemon = Daemon(role, config, ToChild.FromString(first).login, *sys.argv[1:2])
         # After a crash of its parent, the predecessor may need a moment to notice.
         take_over(daemon.folder.lock("-".join([role, *sys.argv[1:]])))
         daemon.obey_signals()
         daemon.spawn(daemon.follow(lifeline))
         daemon.spawn(garbage.thaw_regularly())
         await daemon.spawn(serve(daemon))
-        _log.info("The %s has stopped.", role)
+        _log.info("The %s has stopped.", daemon.title)
         leave(daemon.exit_status)
 
     if FOLDER_VARIABLE in os.environ:

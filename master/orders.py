@@ -45,6 +45,4 @@ class RelayedOrders(Listener):
         except (PoolError, DecodeError) as error:
             _log.warning("Refused an order of %s: %s", caller.identity, error)
             answer.refusal = wire_text(str(error))
-        else:
-            _log.info("Obeying %s: %s", caller.identity, ControlRequest.Verb.Name(request.verb))
         self.link.tell(Word(answer=answer))

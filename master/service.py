@@ -29,7 +29,7 @@ class MasterService:
         self.restart_wanted = False
 
     @rpc(Level.ADMINISTRATOR)
-    async def control(self, _caller: Caller, request: ControlRequest) -> Empty:
+    async def control(self, caller: Caller, request: ControlRequest) -> Empty:
         names = [name.lower() for name in request.daemons]
         if unknown := [name for name in names if name not in (*ALL_ROLES, "master")]:
             raise RequestError(
@@ -55,6 +55,8 @@ class MasterService:
                 self._reconfigure(names)
             case _:
                 raise RequestError("this master does not know that order.")
+        verb = ControlRequest.Verb.Name(request.verb)
+        _log.info("Obeying %s: %s %s.", caller.identity, verb, ", ".join(names) or "all daemons")
         return Empty()
 
     def on_hangup(self) -> None:

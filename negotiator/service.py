@@ -1,7 +1,6 @@
 """The matchmaker's link to the collector, its timer and its tickets."""
 
 import asyncio
-import logging
 import time
 from collections import deque
 from collections.abc import Callable
@@ -22,6 +21,7 @@ from daemoncore.wire.collector_pb2 import NEGOTIATOR_AD, AdChange, Word
 from daemoncore.wire.server import Server
 from negotiator.account_service import AccountService
 from negotiator.bookkeeper import Bookkeeper
+from negotiator.diary import Diary
 from negotiator.gauges import ShareGauges
 from negotiator.leaving import hand_back_words
 from negotiator.matchmaker import Matchmaker
@@ -41,7 +41,6 @@ _TICKETS_SECONDS = 2
 _TICKETS_PER_MESSAGE = 1000
 _MANY_EVENTS = 100
 _MANY_SLOTS = 1000
-_log = logging.getLogger(__name__)
 
 
 class Service(Listener):
@@ -57,6 +56,7 @@ class Service(Listener):
         on_change = partial(self._post, self._matchmaker.want_cycle)
         self.accounts = AccountService(self._matchmaker, self.bookkeeper, on_change)
         self._statistics, self._refill = Statistics(), Refill(time.monotonic)
+        self.diary = Diary()
         self._events: deque[Callable[[], None]] = deque()  # They wait for the end of a cycle.
         self._wake = asyncio.Event()
         self._connections = 0
@@ -100,6 +100,8 @@ class Service(Listener):
             self._announce()
             if self.bookkeeper.due_at() <= time.monotonic():
                 self.bookkeeper.try_save()
+            if self.diary.due_at() <= time.monotonic():
+                self.diary.write(time.monotonic())
             if matchmaker.cycle_due_at() <= time.monotonic():
                 with garbage.seldom():
                     await self._cycle()
@@ -115,7 +117,7 @@ class Service(Listener):
                 continue
             self._explain()
             wake_at = min(wake_at, matchmaker.explainer.due_at())
-            wake_at = min(wake_at, self._publish_at, self.bookkeeper.due_at())
+            wake_at = min(wake_at, self._publish_at, self.bookkeeper.due_at(), self.diary.due_at())
             await self._rest(wake_at - time.monotonic())
 
     async def _take_events(self) -> None:
@@ -180,11 +182,7 @@ class Service(Listener):
         self._statistics.add(tally, ended_at, seconds, time.monotonic() - began_at - seconds)
         CYCLES.observe(seconds)
         MATCHES.add(tally.matches)
-        _log.log(
-            logging.INFO if tally.matches else logging.DEBUG,
-            "Matched %d of %d idle jobs in %.3f s, with %d of %d slots on offer.",
-            *(tally.matches, tally.idle_jobs, seconds, tally.candidate_slots, tally.total_slots),
-        )
+        self.diary.note(tally, seconds)
         if self._matchmaker.settings.update_after_cycle:
             self._publish()
 
@@ -244,5 +242,6 @@ async def serve(daemon: Daemon) -> None:
     daemon.spawn(service.link.run())
     daemon.spawn(service.run())
     await daemon.stopping.wait()
+    service.diary.write(time.monotonic())
     service.bookkeeper.try_save()
     store.close()

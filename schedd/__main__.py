@@ -1,6 +1,7 @@
 """Wires the schedd together."""
 
 import asyncio
+import logging
 import time
 from functools import partial
 
@@ -53,6 +54,8 @@ _TICK_SECONDS = 0.5
 _COLLECTOR_PATIENCE_SECONDS = 10
 _LAST_EVENTS_SECONDS = 5
 
+_log = logging.getLogger("schedd")
+
 
 async def serve(daemon: Daemon) -> None:
     config = daemon.config
@@ -67,6 +70,7 @@ async def serve(daemon: Daemon) -> None:
     contact = contact_for(config, address)
     core = Core(store.load(), contact, store.recipe)
     core.configure(Settings.of(config))
+    _log.info("The queue has %d job(s), %d running.", core.queue.owned.total(), core.runs.count)
     spool = Spool(daemon, core.queue)
     spool.remove_strays()
 

@@ -1,6 +1,5 @@
 """A run's life, from its activation to its result on the user's disk."""
 
-import logging
 import secrets
 from collections import Counter
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from classad import ClassAd, typed
 from classad.packing import pack_own, unpack
 from daemoncore.gathering import Gathering
 from daemoncore.metrics.table import JOB_START, JOB_WAIT, TRANSFER_FAILURES
+from daemoncore.throttle import throttled_log
 from daemoncore.wire import run_pb2
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.chirp_pb2 import ChirpGrant
@@ -34,7 +34,8 @@ _CLOCKS_AGREE_SECONDS = 10
 # The startd shortens this to what its owner allows.
 _UNLIMITED_GRACE_SECONDS = 10**9
 
-_log = logging.getLogger(__name__)
+# One fault can hit every job, and each job's own log has the whole story.
+_log = throttled_log(__name__)
 
 
 class Runs:
@@ -213,6 +214,7 @@ class Runs:
         own = self._verdict(job, ended)
         verdict = imposed or own
         if verdict.hold:
+            _log.info("Job %s of %s is held: %s", job, job.cluster.owner, verdict.hold.reason)
             records.note_hold(job.ad, verdict.hold)
             events = job_events.held(job, now)
         elif verdict.state is JobState.REMOVED:
@@ -276,6 +278,7 @@ class Runs:
             self._queue.settle(job, now)
             return
         TRANSFER_FAILURES.add(1, "output")
+        _log.info("Job %s of %s is held: %s", job, owner, delivered.outputs_failed.reason)
         if job.run and job.state is not JobState.HELD:  # They were one node's, of a parallel job.
             self.hold(job, delivered.outputs_failed, now)
             return
@@ -295,7 +298,8 @@ class Runs:
         if ended.outcome == RunEnded.EXITED and ended.WhichOneof("exit"):
             records.note_completion(job.ad)
             return exit_policy(job.ad, self.system_rules)
-        _log.info("Job %s goes back to the queue: %s", job, ended.reason)
+        place = job.ad.get("LastRemoteHost") or "its slot"
+        _log.info("Job %s goes back to the queue from %s: %s", job, place, ended.reason)
         return Verdict(JobState.IDLE, reason=ended.reason)
 
     def _after_stop(self, job: Job, run: Run, usage: RunUsage, now: float) -> None:

@@ -14,6 +14,7 @@ from daemoncore.daemon import Daemon
 from daemoncore.errors import PoolError, RequestError
 from daemoncore.identity.caller import Caller, Level
 from daemoncore.rest import rest
+from daemoncore.throttle import throttled_log
 from daemoncore.wire.common_pb2 import Answer, Empty, JobId
 from daemoncore.wire.queue_pb2 import (
     ActRequest,
@@ -46,6 +47,8 @@ from schedd.url_secrets import concealed
 
 # A command returns when its events are in the log, so that condor_wait can follow it at once.
 _LOG_PATIENCE_SECONDS = 20
+
+_submissions = throttled_log(__name__)
 
 
 class QueueService:
@@ -94,6 +97,8 @@ class QueueService:
         ids = [entry.delivery.id for entry in changes.entries]
         await self._written(ids)
         jobs = {each.id: each.ad["TotalSubmitProcs"] for each in changes.clusters}
+        for cluster, count in jobs.items():
+            _submissions.info("%s submitted %s job(s) as cluster %d.", caller.name, count, cluster)
         return Submitted(jobs=jobs, warnings=submission.warnings)
 
     @rpc(Level.WRITE)

@@ -190,6 +190,11 @@ async def serve(daemon: Daemon) -> None:
     guests.attach(collector, schedds.on_word)
     daemon.spawn(collector.run())
     await collector.wait_synced(_COLLECTOR_PATIENCE_SECONDS)
+    ad, running = core.slots.machine.ad, sum(slot.job is not None for slot in core.slots)
+    _log.info(
+        "The machine has %s core(s) and %s MiB in %d slot(s), with %d job(s) running.",
+        *(ad.get("TotalCpus"), ad.get("TotalMemory"), len(core.slots.by_name), running),
+    )
     daemon.ready()
 
     await daemon.stopping.wait()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ from startd.extras import Extras
 from startd.layout import Resources
 from startd.machine import Machine
 from startd.policy import Rule
+
+_log = logging.getLogger(__name__)
 
 
 class SlotState(Enum):
@@ -101,6 +104,8 @@ class Slots:
 
     def drain(self, reason: str, now: float) -> None:
         """An empty reason ends it."""
+        if reason != self._drain_reason:
+            _log.info("%s.", f"Draining the machine ({reason})" if reason else "Draining has ended")
         self._drain_reason = reason
         self.changed.update(self.by_name)
         for slot in self:
@@ -131,6 +136,8 @@ class Slots:
 
     def close(self, reason: str) -> None:
         """An empty reason opens them again."""
+        if reason != self._closed_because:
+            _log.info("%s", f"Taking no new jobs: {reason}" if reason else "Taking jobs again.")
         self._closed_because = reason
         self.changed.update(self.by_name)
 
