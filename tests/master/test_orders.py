@@ -7,10 +7,13 @@ import pytest
 from condorfiles.config import config_from_text
 from daemoncore.daemon import Daemon
 from daemoncore.errors import PoolError
+from daemoncore.identity.caller import USER_ROLE, Caller, Level
 from daemoncore.wire.lifeline_pb2 import Login, Order
 from daemoncore.wire.master_pb2 import ControlRequest
 from master.household import Household
 from master.service import MasterService
+
+ADMIN = Caller("root", USER_ROLE, frozenset(Level))
 
 
 def turn_off_while_restarting(folder, manner):
@@ -20,7 +23,7 @@ def turn_off_while_restarting(folder, manner):
         service.restart_wanted = True
         master.obey(manner)
         off = ControlRequest(verb=ControlRequest.OFF, daemons=["master"], stop=Order.STOP_FAST)
-        await service.control(None, off)
+        await service.control(ADMIN, off)
         await asyncio.sleep(0)
         return service.restart_wanted, master.stop_order
 
