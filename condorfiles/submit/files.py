@@ -173,7 +173,11 @@ class FileChecker:
                 "Convert it with dos2unix, or submit with -allow-crlf-script."
             )
         requirements = unparse(job.get("Requirements", True))
-        if job.get("JobUniverse") == _VANILLA and (why := why_it_cannot_start(head, requirements)):
+        why = job.get("JobUniverse") == _VANILLA and why_it_cannot_start(head, requirements)
+        is_copied = job.get("ShouldTransferFiles") == "YES" and job.get("TransferExecutable", True)
+        if not (why or is_copied or os.access(path, os.X_OK)):  # A copy is made executable.
+            why = "is not executable, so it can't run in place. Mend that with chmod +x."
+        if why:
             place = settings.place("executable")
             settings.report.warn(place, f"{path} {why}", place)
         return None

@@ -27,6 +27,7 @@ USAGE = Usage(
     "condor_wait -wait 3600 sweep.log 12",
 )
 
+_MOST_HOLDS = 5
 _ENDINGS = {EventKind.JOB_TERMINATED: "completed", EventKind.JOB_ABORTED: "aborted"}
 
 
@@ -45,9 +46,14 @@ class Progress:
         self.waiting: set[tuple[int, int]] = set()
         self.ended: set[tuple[int, int]] = set()
         self.growing_clusters: set[int] = set()  # Their later jobs are not in the log yet.
+        self.held: dict[tuple[int, int], str] = {}  # With the reason.
 
     def note(self, event: JobEvent) -> None:
         job = event.cluster, event.proc
+        if event.type is EventKind.JOB_HELD:
+            self.held[job] = str(event.get("HoldReason", "no reason is given"))
+        elif event.type in (EventKind.SUBMIT, EventKind.JOB_RELEASED, *_ENDINGS):
+            self.held.pop(job, None)
         if event.type in (EventKind.SUBMIT, EventKind.EXECUTE):
             self.waiting.add(job)
             self.ended.discard(job)  # A new pool numbers its jobs from 1 again.
@@ -74,7 +80,7 @@ def main(arguments: list[str]) -> int:
     count, seconds, utc = line.integer("num", 1), line.integer("wait"), _wants_utc(line)
 
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
-    log, progress = JobEventLog(path), Progress()
+    log, progress, told = JobEventLog(path), Progress(), set[str]()
     while True:
         for event in log.events(stop_after=0):
             if selection.includes(event):
@@ -95,7 +101,19 @@ def main(arguments: list[str]) -> int:
         if time.monotonic() >= deadline:
             print("Time expired.")
             return 1
+        _tell_of_holds(progress, told)
         time.sleep(POLL_SECONDS)
+
+
+def _tell_of_holds(progress: Progress, told: set[str]) -> None:
+    """Or the wait would go on for ever without a word."""
+    for (cluster, proc), reason in progress.held.items():
+        if reason not in told and len(told) < _MOST_HOLDS:
+            from kuntur.cli.tables import printable
+
+            told.add(reason)
+            warn(f"waiting for job {cluster}.{proc}, which is held: {printable(reason)}")
+    progress.held.clear()
 
 
 def _selection(words: list[str]) -> Selection:

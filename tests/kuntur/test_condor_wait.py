@@ -51,7 +51,8 @@ def run(log, arguments):
     ],
 )
 def test_messages_and_exit_status(log, arguments, status, output):
-    assert run(log, arguments) == (status, output, "")
+    held = "WARNING: waiting for job 1.1, which is held: no reason is given\n"
+    assert run(log, arguments) == (status, output, held if "-wait 1" in arguments else "")
 
 
 def test_it_follows_a_growing_log(log):
@@ -88,3 +89,10 @@ def test_bad_input_gets_one_line(log, arguments, message):
     status, output, errors = run(log, arguments)
     assert (status, output, errors.count("\n")) == (1, "", 1)
     assert message in errors
+
+
+def test_it_says_once_that_it_waits_for_a_held_job(log):
+    append(log, "JOB_HELD", 3, 0, HoldReason="for a while")
+    append(log, "JOB_RELEASED", 3, 0)
+    append(log, "JOB_HELD", 1, 1, HoldReason="no input")
+    assert run(log, "-wait 1 LOG")[2] == "WARNING: waiting for job 1.1, which is held: no input\n"

@@ -142,3 +142,10 @@ def test_only_a_few_distinct_shapes_are_kept_for_the_pool_to_judge(desk):
 def test_an_owner_that_is_left_to_the_schedd_is_not_in_doubt(desk):
     desk.jobs("+Owner = undefined\nqueue")
     assert desk.warnings == []
+
+
+@pytest.mark.parametrize(("transfer", "warnings"), [("IF_NEEDED", 1), ("NO", 1), ("YES", 0)])
+def test_a_program_that_may_run_in_place_must_be_executable(desk, transfer, warnings):
+    (desk.folder / "job.sh").chmod(0o644)
+    desk.job(f"should_transfer_files = {transfer}")
+    assert ["chmod +x" in warning for warning in desk.warnings] == [True] * warnings
