@@ -1,8 +1,7 @@
 """Some hundred ads at a time, which can be read an attribute at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from classad.ad import ClassAd
@@ -45,10 +44,3 @@ class AdPage(Page):
 
     def part(self, rows: Sequence[int]) -> Self:
         return type(self)([self._ads[row] for row in rows])
-
-
-def pages_of(ads: Iterable[ClassAd | None]) -> Iterator[AdPage]:
-    """For ads that cost little to come by. None is passed over."""
-    rest = iter(ads)
-    while some := list(islice(rest, PAGE_ROWS)):
-        yield AdPage([ad for ad in some if ad is not None])

@@ -40,9 +40,6 @@ class Autoclusters:
     def wanted(self, group: Autocluster) -> int:
         return 0 if self.paused else group.unmatched
 
-    def of_submitter(self, submitter: str) -> Iterable[Autocluster]:
-        return self._lines[submitter].groups.values() if submitter in self._lines else ()
-
     def in_order(self, submitter: str) -> Iterator[Autocluster]:
         """By their first jobs. Nothing may change while it is read."""
         return self._lines[submitter].in_order() if submitter in self._lines else iter(())

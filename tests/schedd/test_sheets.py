@@ -67,7 +67,8 @@ def state(desk):
     core, lines = desk.schedd, {}
     for submitter in {name for name, _ in core.queue.counts}:
         groups = list(core.autoclusters.in_order(submitter))
-        assert groups == sorted(core.autoclusters.of_submitter(submitter), key=lambda g: g.first)
+        own = (each for each in core.autoclusters.by_key.values() if each.submitter == submitter)
+        assert groups == sorted(own, key=lambda group: group.first)
         ads = [request_ad(group) for group in groups]
         lines[submitter] = [{n: v for n, v in ad.items() if n != "Name"} for ad in ads]
     history = list(desk.store.history(Selection(), oldest_first=True))
