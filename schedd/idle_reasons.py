@@ -40,15 +40,17 @@ class IdleReasons:
 
     def shown(self, job: Job) -> ClassAd:
         ad = job.snapshot()
-        if ad.stored("JobStatus") != JobStatus.IDLE:
-            return ad
+        if ad.stored("JobStatus") == JobStatus.IDLE:
+            ad[REASON], ad[HOPELESS] = self.why(job)
+        return ad
+
+    def why(self, job: Job) -> tuple[str, bool]:
+        """An idle job's reason, and whether it is hopeless."""
         own, group = self._own_reason(job), job.waiting and job.waiting.autocluster
         if not own and self._parallel.is_waiting(job):
-            ad[REASON], ad[HOPELESS] = self._parallel.why_idle(job)
-            return ad
-        ad[REASON] = own or (group and group.reason) or "the negotiator has not considered it yet"
-        ad[HOPELESS] = bool(not own and group and group.hopeless)
-        return ad
+            return self._parallel.why_idle(job)
+        reason = own or (group and group.reason) or "the negotiator has not considered it yet"
+        return reason, bool(not own and group and group.hopeless)
 
     def _own_reason(self, job: Job) -> str:
         """What only the schedd knows. It comes before the negotiator's word."""

@@ -31,6 +31,7 @@ from daemoncore.wire.queue_pb2 import (
 )
 from daemoncore.wire.server import rpc
 from schedd.arrival import Arrival
+from schedd.census import census
 from schedd.changing import Changer
 from schedd.core import Core
 from schedd.idle_reasons import reads_reason
@@ -119,6 +120,14 @@ class QueueService:
         query = request.query
         whole = not (query.columns or query.attributes)
         async for part in answer(query, self._queued(request, explained=whole)):
+            yield part
+        self._pump.store_departures()
+
+    @rpc(Level.READ)
+    async def census(self, _caller: Caller, request: JobQuery) -> AsyncIterator[Answer]:
+        self._core.backlogs.top_up(time.time())
+        pages = self._queued(JobQuery(selection=request.selection))
+        async for part in answer(request.query, census(pages, self._core.idle_reasons.why)):
             yield part
         self._pump.store_departures()
 

@@ -77,6 +77,8 @@ def test_the_wheel_serves_its_installer_and_an_ordinary_account_each_on_their_ow
 def test_the_wheel_is_typed_and_has_stand_ins_that_shadow_nothing(place):
     names = zipfile.ZipFile(next(place.glob("*.whl"))).namelist()
     assert {"kuntur/py.typed", "classad/py.typed"} <= set(names)
+    static = {str(file.relative_to(ROOT)) for file in ROOT.glob("kuntur/dashboard/static/*")}
+    assert static and static <= set(names)
     assert [name for name in names if name.startswith(("htcondor", "classad2"))] == []
     assert [name for name in names if name.endswith(".pth")] == []
     show = "python -c 'import htcondor2; print(htcondor2.Submit(a=1))'"

@@ -147,6 +147,10 @@ class ScheddClient:
     def rows(self, request: JobQuery, *, history: bool = False) -> Iterator[list[Any]]:
         return self._connection.rows(_path(history), request)
 
+    def census(self, request: JobQuery) -> Iterator[list[Any]]:
+        """A row for each group of like jobs. See queue.proto."""
+        return self._connection.rows("/kuntur.Queue/Census", request)
+
     def count(self, request: JobQuery) -> Counts:
         return self._ask("/kuntur.Queue/Count", request, Counts)
 

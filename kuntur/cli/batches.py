@@ -1,4 +1,4 @@
-"""condor_q's default table, with a line for each batch: a cluster, or the jobs of one name."""
+"""Batches: a cluster, or the jobs of one name. condor_q's default table has a line for each."""
 
 from collections.abc import Iterable, Iterator
 
@@ -21,33 +21,54 @@ BATCH_ATTRIBUTES = (
 _HOLD_COLUMN = 6
 
 
-class _Batch:
+class Batch:
     """No dataclass, whose import would take a tenth of condor_q's time."""
 
     def __init__(self, owner: str, name: str, submitted_at: float, first: tuple[int, int]) -> None:
         self.owner, self.name, self.submitted_at = owner, name, submitted_at
         self.first = self.last = first
-        self.statuses: list[int] = []
+        self.statuses: dict[int, int] = {}  # How many jobs have each.
         self.cluster_sizes: dict[int, int] = {}
         self.unmade: dict[int, int] = {}  # Late jobs, by cluster.
         self.nodes: tuple[int, int] | None = None  # Of its outermost DAG: those done, and all.
 
-    def cells(self, whole_clusters: bool) -> list[str]:
-        running = sum(map(self.statuses.count, ACTIVE))
-        idle, held = self.statuses.count(JobStatus.IDLE), self.statuses.count(JobStatus.HELD)
-        total = max(sum(self.cluster_sizes.values()), len(self.statuses))
-        seen = total - sum(self.unmade.values()) if whole_clusters else len(self.statuses)
+    def add(self, row: Row, jobs: int = 1, last_proc: int | None = None) -> None:
+        """`row` holds BATCH_ATTRIBUTES, and stands for that many jobs of the queue."""
+        cluster, proc, status, _, _, _, size, made, nodes, done = row
+        if amount(nodes):
+            self.nodes = self.nodes or (int(amount(done)), int(nodes))
+            if status in ACTIVE:  # A manager at work is none of the jobs that a user waits for.
+                return
+        last = cluster, last_proc or proc
+        if not self.statuses:
+            self.first, self.last = (cluster, proc), last
+        elif last > self.last:
+            self.last = last
+        self.statuses[status] = self.statuses.get(status, 0) + jobs
+        self.cluster_sizes[cluster] = int(amount(size)) or last[1] + 1
+        if amount(made):
+            self.unmade[cluster] = max(0, self.cluster_sizes[cluster] - int(amount(made)))
+
+    def counts(self, whole_clusters: bool = True) -> tuple[int, int, int, int, int]:
+        """Done, running, idle, held, and all. The first and the last count a DAG's nodes."""
+        statuses, queued = self.statuses, sum(self.statuses.values())
+        running = sum(statuses.get(status, 0) for status in ACTIVE)
+        idle, held = statuses.get(JobStatus.IDLE, 0), statuses.get(JobStatus.HELD, 0)
+        total = max(sum(self.cluster_sizes.values()), queued)
+        seen = total - sum(self.unmade.values()) if whole_clusters else queued
         done, total = self.nodes or (seen - running - idle - held, total)
-        counts = (done, running, idle, held, total)
+        return done, running, idle, held, total
+
+    def cells(self, whole_clusters: bool) -> list[str]:
         return [
             self.owner,
             self.name + " ",
             date(self.submitted_at),
-            *(str(count or "_") for count in counts),
-            self._ids(),
+            *(str(count or "_") for count in self.counts(whole_clusters)),
+            self.ids(),
         ]
 
-    def _ids(self) -> str:
+    def ids(self) -> str:
         (cluster, proc), (last_cluster, last_proc) = self.first, self.last
         if cluster != last_cluster:
             return f"{cluster}.{proc} ... {last_cluster}.{last_proc}"
@@ -77,22 +98,16 @@ def batch_table(rows: Iterable[Row], whole_clusters: bool = True) -> Iterator[st
     return grid(fields, cells)
 
 
-def _batches(rows: Iterable[Row]) -> Iterable[_Batch]:
-    batches: dict[tuple[str, str], _Batch] = {}
-    for cluster, proc, status, owner, name, submitted_at, size, made, nodes, done in rows:
-        key = known(owner), string(name) or f"ID: {cluster}"
+def batch_key(row: Row) -> tuple[str, str]:
+    """The owner and the name of a row's batch."""
+    return known(row[3]), string(row[4]) or f"ID: {row[0]}"
+
+
+def _batches(rows: Iterable[Row]) -> Iterable[Batch]:
+    batches: dict[tuple[str, str], Batch] = {}
+    for row in rows:
+        key = batch_key(row)
         if (batch := batches.get(key)) is None:
-            batch = _Batch(*key, amount(submitted_at), (cluster, proc))
-            batches[key] = batch
-        if amount(nodes):
-            batch.nodes = batch.nodes or (int(amount(done)), int(nodes))
-            if status in ACTIVE:  # A manager at work is none of the jobs that a user waits for.
-                continue
-        if not batch.statuses:
-            batch.first = cluster, proc
-        batch.last = cluster, proc
-        batch.statuses.append(status)
-        batch.cluster_sizes[cluster] = int(amount(size)) or proc + 1
-        if amount(made):
-            batch.unmade[cluster] = max(0, batch.cluster_sizes[cluster] - int(amount(made)))
+            batch = batches[key] = Batch(*key, amount(row[5]), (row[0], row[1]))
+        batch.add(row)
     return batches.values()

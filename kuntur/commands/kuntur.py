@@ -13,6 +13,7 @@ _SUBCOMMANDS = {
     "token": "Create, list and revoke a shared pool's credentials",
     "trust": "Let two shared pools send each other jobs or lend machines, or end that",
     "run": "Run a submit file, a DAG or a command, and wait for the result",
+    "dashboard": "Serve a read-only web page about the pool",
     "bindings": "Print the shell lines that make programs which import htcondor2 use Kuntur",
     "metrics": "Print this machine's Prometheus metrics, or where they are served",
     "backup": "Copy a pool's state into one file",
@@ -31,7 +32,7 @@ Usage: kuntur COMMAND [OPTIONS]
   jobs     condor_submit, condor_submit_dag, condor_q, condor_history, condor_wait
            condor_rm, condor_hold, condor_release, condor_qedit, condor_prio
            condor_vacate_job, condor_suspend, condor_continue, condor_transfer_data
-           condor_tail, condor_ssh_to_job, condor_now
+           condor_tail, condor_ssh_to_job, condor_now, condor_watch_q
   in a job condor_chirp
   pool     condor_status, condor_config_val, condor_check_config, condor_version
            condor_userprio, condor_ping
@@ -47,7 +48,7 @@ Example: kuntur run -- uname -a"""
 def main(arguments: list[str]) -> int:
     name, *rest = arguments or ["--help"]
     if name in ("-h", "-help", "--help", "help"):
-        rows = (f"  {name:8} {summary}" for name, summary in _SUBCOMMANDS.items())
+        rows = (f"  {name:9} {summary}" for name, summary in _SUBCOMMANDS.items())
         print(_HELP.format("\n".join(rows)))
         return 0
     if name in ("-version", "--version", "version"):

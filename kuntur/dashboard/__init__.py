@@ -1,0 +1,1 @@
+"""`kuntur dashboard`: a read-only web page about the pool."""

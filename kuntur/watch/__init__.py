@@ -1,0 +1,1 @@
+"""Follows the progress of batches, for condor_watch_q and the dashboard."""

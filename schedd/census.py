@@ -1,0 +1,41 @@
+"""Sums up the queue for those who watch it, so that a sweep's many like jobs take a few rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from classad import ClassAd
+from daemoncore.diagnosis.wording import HOPELESS, REASON
+from daemoncore.wire.jobs import JobStatus
+from schedd.job_pages import JobPage
+from schedd.jobs import Job
+
+WhyIdle = Callable[[Job], tuple[str, bool]]
+
+
+def census(pages: Iterable[JobPage], why_idle: WhyIdle) -> Iterator[ClassAd | None]:
+    """The first of each page's like jobs. None is a chance to pause."""
+    for page in pages:
+        groups: dict[tuple[Any, ...], list[int]] = {}
+        for row, key in enumerate(_keys(page, why_idle)):
+            groups.setdefault(key, []).append(row)
+        firsts = page.part([rows[0] for rows in groups.values()]).ads()
+        for ad, ((*_, why), rows) in zip(firsts, groups.items(), strict=True):
+            ad["JobsAlike"], ad["LastProcId"] = len(rows), page.jobs[rows[-1]].proc
+            if why:
+                ad[REASON], ad[HOPELESS] = why
+            yield ad
+        yield None
+
+
+def _keys(page: JobPage, why_idle: WhyIdle) -> Iterator[tuple[Any, ...]]:
+    statuses, idle = page.stored("jobstatus"), JobStatus.IDLE.value
+    names, holds = (
+        [value if type(value) is str else None for value in page.stored(key)]
+        for key in ("jobbatchname", "holdreason")
+    )
+    reasons = [
+        why_idle(job) if status == idle else None
+        for job, status in zip(page.jobs, statuses, strict=True)
+    ]
+    clusters = [job.cluster.id for job in page.jobs]
+    return zip(clusters, statuses, names, holds, reasons, strict=True)
