@@ -28,7 +28,7 @@ executable = /bin/true
 transfer_executable = false
 arguments = $(Process)
 batch_name = batch{n}
-request_memory = {n}01
+request_memory = {n}01MB
 hold = {hold}
 queue {count}
 """
