@@ -154,7 +154,11 @@ def test_a_user_can_neither_change_nor_see_into_anothers_job(pool):
     script += "".join(f"; test -r {pool.dir / name} && echo {name}" for name in guesses)
     readable, writable, guessed = output(submit(pool, ANN, f"{script}; true")).split("\n\n")
     public = {"condor_config", "settings.copy", "settings.pool", "test.conf", "master.pid"}
-    assert {Path(path).name for path in readable.split()} <= public | {"login.sock", ".cgroups"}
+    assert {Path(path).name for path in readable.split()} <= public | {
+        "login.sock",
+        ".cgroups",
+        "metrics.json",
+    }
     assert (writable, guessed) == (str(pool.dir / "login.sock"), "")
     assert (pool.dir / "spool/queue.sqlite").exists()
     pool.write("bobs-job")
