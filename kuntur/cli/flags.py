@@ -66,7 +66,8 @@ def lacking(name: str, what: str) -> Flag:
 
 
 VERSION = Flag("v|ersion", "Show the version")
-_HELP = Flag("h|elp", "Show this text")
+HELP = Flag("h|elp", "Show this text")
+HELP_WORDS = ("-h", "-help", "--help", "help")  # In place of a subcommand or a verb.
 
 
 class Usage(NamedTuple):
@@ -96,7 +97,7 @@ class Usage(NamedTuple):
     def help(self) -> str:
         rows = [
             (" ".join([self.dashes + flag.full_name, *flag.values]), flag.help)
-            for flag in (*self.flags, _HELP)
+            for flag in (*self.flags, HELP)
             if flag.supported
         ]
         width = max(len(left) for left, _ in rows)
@@ -113,12 +114,12 @@ class Usage(NamedTuple):
     def _take(self, word: str, rest: list[str]) -> Use:
         if word.startswith("--") and "=" in word:
             word, value = word.split("=", 1)
-            if not self._find(word).values:
+            if not self.find(word).values:
                 raise self.error(f"{word} takes no value.")
             rest.append(value)
         word, _, options = word.partition(":")
-        flag = self._find(word)
-        if flag is _HELP:
+        flag = self.find(word)
+        if flag is HELP:
             raise HelpRequested(self.help())
         if flag is VERSION:
             raise HelpRequested(f"{CONDOR_VERSION}\n{CONDOR_PLATFORM}")
@@ -133,10 +134,10 @@ class Usage(NamedTuple):
             values.append(rest.pop())
         return Use(flag.full_name, values, options)
 
-    def _find(self, word: str) -> Flag:
+    def find(self, word: str) -> Flag:
         name = word.removeprefix("-").removeprefix("-")
         name = name.lower() if self.any_case else name
-        for flag in (*self.flags, _HELP):
+        for flag in (*self.flags, HELP):
             if flag.answers_to(name):
                 return flag
         from difflib import get_close_matches

@@ -66,7 +66,7 @@ Options = dict[str, list[str]]
 @command
 def main(arguments: list[str]) -> int:
     verb, *words = arguments or ["-help"]
-    if verb in ("-h", "-help", "--help"):
+    if verb in ("-h", "-help", "--help") or words == ["--help"]:
         raise HelpRequested(_HELP.format("\n".join(f"  {v} {form}" for v, form in _FORMS.items())))
     if verb not in _FORMS:
         raise CommandError(f"unknown command '{verb}'. 'condor_chirp -help' lists them.")

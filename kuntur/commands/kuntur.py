@@ -4,8 +4,9 @@ from importlib import import_module
 
 from condorfiles.version import VERSION
 from kuntur.cli.entry import CommandError, command
+from kuntur.cli.flags import HELP_WORDS
 
-_SUBCOMMANDS = {
+SUBCOMMANDS = {
     "up": "Start a pool: a personal one, or with --shared one for many users and machines",
     "down": "Stop it",
     "invite": "Print the line with which another machine joins a shared pool",
@@ -22,6 +23,7 @@ _SUBCOMMANDS = {
     "mpirun": "As a parallel job's executable: start an MPI program across its nodes",
     "borrow": "Run a command on a pool of machines whose jobs are suspended meanwhile",
     "pilots": "Add, list and remove sites that supply workers: Slurm, other pools, ssh hosts",
+    "completion": "Print the script with which bash, zsh or fish completes these commands",
 }
 _HELP = """\
 Usage: kuntur COMMAND [OPTIONS]
@@ -47,18 +49,20 @@ Example: kuntur run -- uname -a"""
 @command
 def main(arguments: list[str]) -> int:
     name, *rest = arguments or ["--help"]
-    if name in ("-h", "-help", "--help", "help"):
-        rows = (f"  {name:9} {summary}" for name, summary in _SUBCOMMANDS.items())
+    if name == "help" and rest:
+        name, *rest = *rest, "--help"
+    if name in HELP_WORDS:
+        rows = (f"  {name:10} {summary}" for name, summary in SUBCOMMANDS.items())
         print(_HELP.format("\n".join(rows)))
         return 0
     if name in ("-version", "--version", "version"):
         print(f"kuntur {VERSION}")
         return 0
-    if name not in _SUBCOMMANDS:
+    if name not in SUBCOMMANDS:
         from difflib import get_close_matches
 
-        near = get_close_matches(name, _SUBCOMMANDS)
-        hint = f"Did you mean '{near[0]}'?" if near else f"Choose from {', '.join(_SUBCOMMANDS)}."
+        near = get_close_matches(name, SUBCOMMANDS)
+        hint = f"Did you mean '{near[0]}'?" if near else f"Choose from {', '.join(SUBCOMMANDS)}."
         raise CommandError(f"unknown command '{name}'. {hint}")
     status: int = import_module(f"kuntur.commands.kuntur_{name}").run(rest)
     return status

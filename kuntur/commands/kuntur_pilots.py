@@ -17,10 +17,11 @@ from daemoncore.network import is_loopback, listening_host
 from daemoncore.pilots.sites import EVERYBODY, KINDS, NAME, Site, read_sites, serves_others
 from kuntur.cli.credentials import DIR
 from kuntur.cli.durations import seconds_of
-from kuntur.cli.entry import CommandError, HelpRequested, warn
+from kuntur.cli.entry import CommandError, warn
 from kuntur.cli.flags import CommandLine, Flag, Usage
 from kuntur.cli.pool_folder import LISTEN, chosen_folder, explain_how_to_reach
 from kuntur.cli.settings import command_config
+from kuntur.cli.verbs import Verb, Verbs
 from kuntur.pilot import hosting, listing
 from kuntur.pilot.entries import with_site, without_site
 from master import launch
@@ -81,34 +82,13 @@ REMOVE = Usage(
     "kuntur pilots remove slurm",
     dashes="--",
 )
-_HELP = """\
-Usage: kuntur pilots add|list|remove [OPTIONS]
-
-  add     Get workers from Slurm, another pool, ssh hosts or this machine
-  list    Show the sites and their blocks
-  remove  Remove a site, and cancel its blocks
-
-'kuntur pilots VERB --help' says more.
-
-Example: kuntur pilots add slurm --max-nodes 20"""
 _COMMANDS = {"slurm": "sbatch", "ssh": "ssh"}
 _MIB = {"": 1, "M": 1, "G": 2**10, "T": 2**20}
 _REMOVAL_SECONDS = 90
 
 
 def run(arguments: list[str]) -> int:
-    verb, *rest = arguments or ["--help"]
-    if verb in ("-h", "-help", "--help", "help"):
-        raise HelpRequested(_HELP)
-    verbs = {"add": (ADD, _add), "list": (LIST, _list), "remove": (REMOVE, _remove)}
-    if verb not in verbs:
-        raise CommandError(f"unknown verb '{verb}'. Choose from {', '.join(verbs)}.")
-    usage, act = verbs[verb]
-    line = usage.parse(rest)
-    if extra := line.words[usage is not LIST :]:
-        raise usage.error(f"unexpected '{extra[0]}'.")
-    act(line)
-    return 0
+    return USAGE.run(arguments)
 
 
 def _add(line: CommandLine) -> None:
@@ -273,3 +253,19 @@ def _existing(line: CommandLine) -> PoolFolder:
     if not (folder := _folder(line)).config.exists():
         raise CommandError(f"there is no pool in {folder.path}.")
     return folder
+
+
+USAGE = Verbs(
+    "kuntur pilots",
+    {
+        "add": Verb(
+            "Get workers from Slurm, another pool, ssh hosts or this machine",
+            ADD,
+            _add,
+            most_words=1,
+        ),
+        "list": Verb("Show the sites and their blocks", LIST, _list),
+        "remove": Verb("Remove a site, and cancel its blocks", REMOVE, _remove, most_words=1),
+    },
+    "kuntur pilots add slurm --max-nodes 20",
+)

@@ -9,8 +9,9 @@ from typing import TextIO
 
 from kuntur.cli.credentials import DIR, moment, open_credentials, print_table
 from kuntur.cli.durations import seconds_of
-from kuntur.cli.entry import CommandError, HelpRequested
+from kuntur.cli.entry import CommandError
 from kuntur.cli.flags import CommandLine, Flag, Usage
+from kuntur.cli.verbs import Verb, Verbs
 
 CREATE = Usage(
     "kuntur token create",
@@ -43,31 +44,10 @@ REVOKE = Usage(
     "kuntur token revoke node7.example.org",
     dashes="--",
 )
-_HELP = """\
-Usage: kuntur token create|list|revoke [OPTIONS]
-
-  create  Make a token for a user or a program
-  list    Show tokens, invites and machines
-  revoke  End one of them
-
-Run these on a shared pool's central machine. 'kuntur token VERB --help' says more.
-
-Example: kuntur token create --output my.token"""
 
 
 def run(arguments: list[str]) -> int:
-    verb, *rest = arguments or ["--help"]
-    if verb in ("-h", "-help", "--help", "help"):
-        raise HelpRequested(_HELP)
-    verbs = {"create": (CREATE, _create), "list": (LIST, _list), "revoke": (REVOKE, _revoke)}
-    if verb not in verbs:
-        raise CommandError(f"unknown verb '{verb}'. Choose from {', '.join(verbs)}.")
-    usage, act = verbs[verb]
-    line = usage.parse(rest)
-    if line.words and usage is not REVOKE:
-        raise usage.error(f"unexpected '{line.words[0]}'.")
-    act(line)
-    return 0
+    return USAGE.run(arguments)
 
 
 def _create(line: CommandLine) -> None:
@@ -120,3 +100,15 @@ def _revoke(line: CommandLine) -> None:
         print(f"Revoked the {gone.kind} {gone.id} ({gone.name}).")
         if gone.kind == "invite":
             print("Machines that have joined with it stay in the pool.")
+
+
+USAGE = Verbs(
+    "kuntur token",
+    {
+        "create": Verb("Make a token for a user or a program", CREATE, _create),
+        "list": Verb("Show tokens, invites and machines", LIST, _list),
+        "revoke": Verb("End one of them", REVOKE, _revoke, most_words=None),
+    },
+    "kuntur token create --output my.token",
+    "Run these on a shared pool's central machine.",
+)

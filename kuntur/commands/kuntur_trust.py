@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from daemoncore.clients.trust import TrustClient
 from kuntur.cli.credentials import DIR, invite_from, moment, open_credentials, print_table
 from kuntur.cli.durations import seconds_of
-from kuntur.cli.entry import CommandError, HelpRequested
 from kuntur.cli.flags import CommandLine, Flag, Usage
+from kuntur.cli.verbs import Verb, Verbs
 
 _MAY = "flock (send its jobs here), lend (offer its machines here), or both with a comma"
 _NAME = Flag("n|ame", "Only its machines of this host name, which may have * in it", ("HOST",))
@@ -56,37 +56,10 @@ WITHDRAW = Usage(
     "kuntur trust withdraw cm.example.org",
     dashes="--",
 )
-_HELP = """\
-Usage: kuntur trust invite|accept|list|withdraw [OPTIONS]
-
-  invite    Print the line with which another pool comes to trust this one, and this one it
-  accept    Take up such a line
-  list      Show the trusted pools
-  withdraw  End the trust in one of them
-
-Run these on a shared pool's central machine. 'kuntur trust VERB --help' says more.
-
-Example: kuntur trust invite --may flock"""
 
 
 def run(arguments: list[str]) -> int:
-    verb, *rest = arguments or ["--help"]
-    if verb in ("-h", "-help", "--help", "help"):
-        raise HelpRequested(_HELP)
-    verbs = {
-        "invite": (INVITE, _invite),
-        "accept": (ACCEPT, _accept),
-        "list": (LIST, _list),
-        "withdraw": (WITHDRAW, _withdraw),
-    }
-    if verb not in verbs:
-        raise CommandError(f"unknown verb '{verb}'. Choose from {', '.join(verbs)}.")
-    usage, act = verbs[verb]
-    line = usage.parse(rest)
-    if line.words and usage in (INVITE, LIST):
-        raise usage.error(f"unexpected '{line.words[0]}'.")
-    act(line)
-    return 0
+    return USAGE.run(arguments)
 
 
 def _open(line: CommandLine) -> TrustClient:
@@ -143,3 +116,20 @@ def _withdraw(line: CommandLine) -> None:
 
 def _words(rights: Sequence[str]) -> str:
     return " and ".join(rights)
+
+
+USAGE = Verbs(
+    "kuntur trust",
+    {
+        "invite": Verb(
+            "Print the line with which another pool comes to trust this one, and this one it",
+            INVITE,
+            _invite,
+        ),
+        "accept": Verb("Take up such a line", ACCEPT, _accept, most_words=None),
+        "list": Verb("Show the trusted pools", LIST, _list),
+        "withdraw": Verb("End the trust in one of them", WITHDRAW, _withdraw, most_words=None),
+    },
+    "kuntur trust invite --may flock",
+    "Run these on a shared pool's central machine.",
+)
