@@ -62,7 +62,8 @@ def test_the_help_has_an_example_that_the_command_can_read(output, command):
     while command == "kuntur" or isinstance(USAGES[command], Verbs):
         command = f"{command} {words.pop(0)}"
     if usage := USAGES[command]:
-        usage.parse(words)
+        has_command = usage.synopsis.endswith("JOB [COMMAND...]")  # Which has flags of its own.
+        usage.parse(words[:1] if has_command else words)
 
 
 @pytest.mark.parametrize("command", [name for name in USAGES if hasattr(USAGES[name], "flags")])
