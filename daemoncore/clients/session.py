@@ -50,7 +50,7 @@ class Session:
     def collector(self) -> "CollectorClient":
         from daemoncore.clients.collector import CollectorClient
 
-        return CollectorClient(*self._collectors())
+        return CollectorClient(*self.collectors())
 
     def schedd(self, name: str | None = None) -> "ScheddClient":
         from daemoncore.clients.schedd import ScheddClient
@@ -84,7 +84,7 @@ class Session:
     def reach(self, role: str, name: str | None = None) -> tuple["Connection", str]:
         """A daemon and its name: by default this machine's, or else the pool's only one."""
         if role == "collector" and name is None:
-            return self._collectors()[0], ""
+            return self.collectors()[0], ""
         if name is None and not self._is_elsewhere(role):
             connection = self._local(role)  # First: a starting schedd has no name yet.
             return connection, self._login.schedd_name if role == "schedd" else ""
@@ -123,7 +123,7 @@ class Session:
         found = known[0] if name is None else named(known, role, name)
         return found.name, found.machine, nearest_address(self._config, found.contact)
 
-    def _collectors(self) -> list["Connection"]:
+    def collectors(self) -> list["Connection"]:
         addresses = list(self._login.collectors)
         if self._login.machine_id and not self._pool:
             from daemoncore.collector_list import reporting_addresses

@@ -37,6 +37,11 @@ def verify(key: Ed25519PublicKey, signed: str) -> dict[str, Any]:
     return claims
 
 
+def unverified(signed: str) -> Any:
+    """The claims, for showing only."""
+    return json.loads(_decode(signed.split(".")[1]))
+
+
 def _encode(data: bytes) -> str:
     return urlsafe_b64encode(data).rstrip(b"=").decode()
 

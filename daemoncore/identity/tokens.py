@@ -48,6 +48,14 @@ def sign_charter(key: Ed25519PrivateKey, charter: Charter, expires_at: float) ->
     return jws.sign(key, claims)
 
 
+def stated_expiry(token: str) -> float:
+    """For the bearer of a shared pool's token, who has no key to check it with."""
+    try:
+        return float(jws.unverified(token.split(SEPARATOR)[1])["exp"])
+    except (LookupError, TypeError, ValueError):
+        raise DeniedError("this is no token that 'kuntur token create' has made.") from None
+
+
 class TokenChecker:
     def __init__(
         self,

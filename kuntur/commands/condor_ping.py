@@ -1,12 +1,10 @@
 """condor_ping: shows who the pool takes you for, and what you may do at its daemons."""
 
 import sys
-from contextlib import closing
 
-from daemoncore.clients.session import Session
+from daemoncore.clients.ping import ping
 from daemoncore.errors import PoolError
 from daemoncore.identity.caller import Level
-from daemoncore.wire.common_pb2 import Empty
 from daemoncore.wire.ping_pb2 import Decision, Standing
 from kuntur.cli.entry import command
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
@@ -45,7 +43,7 @@ def main(arguments: list[str]) -> int:
     session, answers, status = open_session(line), 0, 0
     for role in roles:
         try:
-            standing = _ask(session, role, line.value("name"))
+            standing = ping(session.reach(role, line.value("name"))[0])
         except PoolError as error:
             if len(roles) == 1:
                 raise
@@ -81,12 +79,6 @@ def _roles(line: CommandLine) -> list[str]:
     if role and role not in _ROLES:
         raise USAGE.error(f"-type must be one of {', '.join(_ROLES)}.")
     return [role or "schedd"] if role or line.words or line.has("name") else list(_ROLES)
-
-
-def _ask(session: Session, role: str, name: str | None) -> Standing:
-    connection, _ = session.reach(role, name)
-    with closing(connection):
-        return connection.call("/kuntur.Ping/Identify", Empty(), Standing)
 
 
 def _sentence(role: str, standing: Standing, decision: Decision) -> str:

@@ -23,6 +23,9 @@ SUBCOMMANDS = {
     "mpirun": "As a parallel job's executable: start an MPI program across its nodes",
     "borrow": "Run a command on a pool of machines whose jobs are suspended meanwhile",
     "pilots": "Add, list and remove sites that supply workers: Slurm, other pools, ssh hosts",
+    "doctor": "Check this machine's part of a pool, and say what to do about each fault",
+    "sql": "Query the queue and the history with SQL",
+    "report": "Sum up usage and efficiency by user and by group",
     "completion": "Print the script with which bash, zsh or fish completes these commands",
 }
 _HELP = """\

@@ -1,0 +1,1 @@
+"""The checks of `kuntur doctor`, a file for each area. None changes anything."""
