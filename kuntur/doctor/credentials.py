@@ -34,7 +34,7 @@ def check(case: Case) -> Iterator[Finding]:
     elif files := [path for path in (case.folder.credentials, machine_file) if path.exists()]:
         faults = [fault for path in files for fault in _key_file(case, path)]
         yield from faults or [ok("The keys are whole, and private.")]
-        if machine_file in files and not faults:
+        if case.config.text("REGISTRY_HOST") and not faults:
             yield from _grant(Membership(machine_file))
     is_central = case.config.flag("SHARED_POOL") and not case.config.text("REGISTRY_HOST")
     if is_central and case.session:
