@@ -87,6 +87,6 @@ def _slot_leads(case: Case, session: Session) -> dict[str, float]:
 
 def _rounded(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
+        if seconds >= 1.5 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.0f} seconds"
