@@ -1,6 +1,7 @@
 """Sums up the queue for those who watch it, so that a sweep's many like jobs take a few rows."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from classad import ClassAd
@@ -9,7 +10,7 @@ from daemoncore.wire.jobs import JobStatus
 from schedd.job_pages import JobPage
 from schedd.jobs import Job
 
-WhyIdle = Callable[[Job], tuple[str, bool]]
+WhyIdle = Callable[[list[Job]], list[tuple[str, bool]]]
 
 
 def census(pages: Iterable[JobPage], why_idle: WhyIdle) -> Iterator[ClassAd | None]:
@@ -29,13 +30,12 @@ def census(pages: Iterable[JobPage], why_idle: WhyIdle) -> Iterator[ClassAd | No
 
 def _keys(page: JobPage, why_idle: WhyIdle) -> Iterator[tuple[Any, ...]]:
     statuses, idle = page.stored("jobstatus"), JobStatus.IDLE.value
+    are_idle = [status == idle for status in statuses]
     names, holds = (
         [value if type(value) is str else None for value in page.stored(key)]
         for key in ("jobbatchname", "holdreason")
     )
-    reasons = [
-        why_idle(job) if status == idle else None
-        for job, status in zip(page.jobs, statuses, strict=True)
-    ]
+    found = iter(why_idle(list(compress(page.jobs, are_idle))))
+    reasons = [next(found) if is_idle else None for is_idle in are_idle]
     clusters = [job.cluster.id for job in page.jobs]
     return zip(clusters, statuses, names, holds, reasons, strict=True)

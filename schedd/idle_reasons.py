@@ -52,6 +52,16 @@ class IdleReasons:
         reason = own or (group and group.reason) or "the negotiator has not considered it yet"
         return reason, bool(not own and group and group.hopeless)
 
+    def why_each(self, jobs: list[Job]) -> list[tuple[str, bool]]:
+        """The same for many. Those of a cluster that wait in one line are asked about once."""
+        known: dict[object, tuple[str, bool]] = {}
+        swapped, reasons = self._swaps.by_job, []
+        for job in jobs:
+            waiting, is_busy = job.waiting, job.run or job.undelivered or job in swapped
+            key = (job.cluster, waiting.autocluster) if waiting and not is_busy else job
+            reasons.append(known.get(key) or known.setdefault(key, self.why(job)))
+        return reasons
+
     def _own_reason(self, job: Job) -> str:
         """What only the schedd knows. It comes before the negotiator's word."""
         if job.run and job.run.is_at_site:

@@ -127,7 +127,7 @@ class QueueService:
     async def census(self, _caller: Caller, request: JobQuery) -> AsyncIterator[Answer]:
         self._core.backlogs.top_up(time.time())
         pages = self._queued(JobQuery(selection=request.selection))
-        async for part in answer(request.query, census(pages, self._core.idle_reasons.why)):
+        async for part in answer(request.query, census(pages, self._core.idle_reasons.why_each)):
             yield part
         self._pump.store_departures()
 

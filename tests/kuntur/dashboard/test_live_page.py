@@ -81,9 +81,13 @@ def test_the_overview_sums_up_the_pool_and_knows_the_time_before_its_start(board
     assert batches["earlier"] == {"done": 1} and batches["huge"] == {"idle": 1198, "held": 2}
     assert [reason["count"] for reason in data["idle"]["items"]] == [1198, 1]
     assert [(each["used"], each["target"]) for each in data["shares"]["items"]] == [(4, 4)]
-    use = board.get("/api/overview?span=3600")["use"]
-    before = [cores for cores, total in zip(use["busy"], use["total"], strict=True) if not total]
-    assert len(before) > 80 and None not in before and sum(use["busy"]) * use["step"] >= 3
+    data = board.get("/api/overview?span=3600")
+    use, now = data["use"], data["now"]
+    starts = (use["start"] + at * use["step"] for at in range(len(use["busy"])))
+    steps = zip(use["busy"], starts, strict=True)
+    core_seconds = sum((cores or 0) * min(use["step"], now - start) for cores, start in steps)
+    assert core_seconds - 4 * (now - use["measured_since"]) > 2
+    assert use["busy"][0] == 0 and use["total"][0] is None
 
 
 def test_data_needs_the_token_and_a_loopback_name(board):
