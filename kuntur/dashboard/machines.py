@@ -25,6 +25,7 @@ class Slot(NamedTuple):
     GPUs: Any
     RemoteUser: Any
     JobId: Any
+    GlobalJobId: Any
     PartitionableSlot: Any
 
     @property
@@ -43,6 +44,7 @@ class Slot(NamedTuple):
             "memory_mib": amount(self.Memory),
             "user": text(self.RemoteUser),
             "job": text(self.JobId),
+            "schedd": text(string(self.GlobalJobId).partition("#")[0]),
         }
 
 

@@ -48,7 +48,7 @@ export function job({ cluster, proc, siblings, stage, outcome, facts, ...rest })
   ];
 }
 
-export function machine({ cpus, list }) {
+export function machine({ cpus, list }, schedd) {
   const looks = { busy: "running", free: "free", closed: "removed" };
   const rows = list.items.map((slot) => [
     [slot.name.split("@")[0], slot.is_remainder && note("what is left")],
@@ -56,7 +56,7 @@ export function machine({ cpus, list }) {
     number(slot.cpus),
     size(slot.memory_mib),
     el("div.name", { title: slot.user }, slot.user),
-    slot.job && link("job", slot.job),
+    slot.job && (slot.schedd === schedd ? link("job", slot.job) : [slot.job, note(`at ${slot.schedd}`)]),
   ]);
   const more = list.count - rows.length;
   return [

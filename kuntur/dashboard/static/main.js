@@ -115,7 +115,8 @@ async function showDetail() {
   const data = await ask(kind, { [key]: place.get(kind) }).catch((error) => error);
   if (hash !== location.hash) return;
   update(byId("detail-heading"), `${sentence(kind)} ${place.get(kind)}`);
-  update(byId("detail"), data instanceof Error ? el("p.outcome", explain(data)) : details[kind](data));
+  const failure = data instanceof Error && el("p.outcome", explain(data));
+  update(byId("detail"), failure || details[kind](data, latest?.title));
   if (!dialog.open) dialog.showModal();
 }
 

@@ -66,7 +66,7 @@ def test_a_curve_stays_bounded_and_keeps_its_area():
 
 def test_a_machine_sums_its_slots_whatever_their_ads_hold():
     def slot(state, cpus):
-        return ["m", "slot@m", state, "Idle", cpus, 100, None, None, None, None]
+        return ["m", "slot@m", state, "Idle", cpus, 100, *[None] * 5]
 
     slots = slot("Unclaimed", 2), slot("Claimed", 3), slot("Drained", 1), slot([], float("nan"))
     machines = Machines.of(slots)
