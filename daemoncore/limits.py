@@ -7,7 +7,7 @@ ConcurrencyLimits. So it takes only further jobs that name the same.
 from functools import lru_cache
 from math import inf
 
-from classad import ClassAd, typed
+from classad import ClassAd, ExprTree, typed
 
 
 def limits_of(job: ClassAd, slot: ClassAd) -> str:
@@ -18,6 +18,11 @@ def limits_of(job: ClassAd, slot: ClassAd) -> str:
     if not written:
         return ""
     return ",".join(name if n == 1 else f"{name}:{n:g}" for name, n in parse_limits(written))
+
+
+def may_vary_by_slot(job: ClassAd) -> bool:
+    """As in HTCondor, concurrency_limits_expr puts its expression in ConcurrencyLimits."""
+    return "ConcurrencyLimitsExpr" in job or isinstance(job.stored("ConcurrencyLimits"), ExprTree)
 
 
 @lru_cache(maxsize=4096)

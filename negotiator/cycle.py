@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from classad.index.bits import bits_of, positions
 from classad.typed import flag, integer
-from daemoncore.limits import limits_of
+from daemoncore.limits import limits_of, may_vary_by_slot
 from daemoncore.requests import FOR_NODES
 from negotiator.accountant import Accountant
 from negotiator.books import Books
@@ -196,7 +196,7 @@ class Cycle:
         """Rules out the slots that cost as much as this one. False if any slot is too dear."""
         job, slots = request.ad, self._pool.slots
         by_limit = obstacle.cause is Cause.LIMIT
-        if by_limit and "ConcurrencyLimitsExpr" not in job:
+        if by_limit and not may_vary_by_slot(job):
             return False
         if not by_limit and obstacle.used + _LEAST_WEIGHT > obstacle.most:
             return False
