@@ -96,6 +96,8 @@ async def _serve(
     master.spawn(garbage.thaw_regularly())
     master.spawn(_stop_when_deleted(master, lock))
     master.ready(address)
+    if not any(ward.wanted for ward in household.wards.values()):
+        report.ready("")  # DAEMON_LIST has the master alone, so there is nobody to wait for.
 
     await master.stopping.wait()
     if not _is_deleted(lock):
