@@ -68,13 +68,14 @@ class Core:
     def configure(self, config: Config, now: float) -> None:
         """Raises FileError, and then changes nothing. Blocks keep the settings that they have."""
         before, suppliers = self.suppliers, {}
+        first = config.number("PILOT_BACKOFF")
         for site in read_sites(config):
             if site.name in before and before[site.name].site == site:
                 suppliers[site.name] = before[site.name]
             else:
-                first = config.number("PILOT_BACKOFF")
-                backoff = Backoff(first, first * _MOST_BACKOFF)
-                suppliers[site.name] = Supplier(site, Model(site, config), backoff)
+                suppliers[site.name] = Supplier(site, Model(site, config), Backoff(0, 0))
+        for each in suppliers.values():
+            each.backoff.first_seconds, each.backoff.most_seconds = first, first * _MOST_BACKOFF
         self.suppliers = suppliers
         self._join_seconds = config.number("PILOT_JOIN_TIMEOUT")
         self.served = {name: each for name, each in self.served.items() if name in suppliers}

@@ -66,18 +66,18 @@ class Desk:
 @pytest.mark.parametrize(
     ("jobs", "limits", "sizes"),
     [
-        (1, {}, [1]),
-        (32, {}, [4, 2, 1, 1]),
-        (1000, {"max_nodes": 5}, [3, 1, 1]),
-        (32, {"max_blocks": 2}, [4, 4]),
-        (32, {"max_block_nodes": 3}, [3, 3, 1, 1]),
-        (1000, {"max_blocks": 2, "max_block_nodes": 3}, [3, 3]),
-        (1, {"min_block_nodes": 2}, [2]),
-        (1000, {"min_block_nodes": 2, "max_nodes": 7}, [4, 3]),
+        (1, "", [1]),
+        (32, "", [4, 2, 1, 1]),
+        (1000, "PILOT_A_MAX_NODES = 5", [3, 1, 1]),
+        (32, "PILOT_A_MAX_BLOCKS = 2", [4, 4]),
+        (32, "PILOT_A_MAX_BLOCK_NODES = 3", [3, 3, 1, 1]),
+        (1000, "PILOT_A_MAX_BLOCKS = 2\nPILOT_A_MAX_BLOCK_NODES = 3", [3, 3]),
+        (1, "PILOT_A_MIN_BLOCK_NODES = 2", [2]),
+        (1000, "PILOT_A_MIN_BLOCK_NODES = 2\nPILOT_A_MAX_NODES = 7", [4, 3]),
     ],
 )
 def test_blocks_vary_in_size_within_the_limits(jobs, limits, sizes):
-    desk = Desk(site(**limits)).wait(jobs)
+    desk = Desk(site(), limits).wait(jobs)
     assert desk.look() == sizes
     desk.submit()
     assert desk.look() == sizes
@@ -101,14 +101,28 @@ def test_nodes_are_counted_by_their_scarcest_resource():
     ],
 )
 def test_a_job_that_a_worker_would_not_run_brings_none(unfit):
-    assert Desk(site(start='TARGET.Project =!= "other"')).wait(10, unfit).look() == []
+    assert Desk(site(), 'PILOT_A_START = TARGET.Project =!= "other"').wait(10, unfit).look() == []
 
 
 def test_the_shortest_declared_time_counts_and_files_may_be_shared():
     ad = job(
         "TARGET.FileSystemDomain == MY.FileSystemDomain", MaxRuntime=60, AllowedJobDuration=1e6
     )
-    assert Desk(site(shared_files=True)).wait(1, ad).look() == [1]
+    assert Desk(site(), "PILOT_A_SHARED_FILES = true").wait(1, ad).look() == [1]
+
+
+@pytest.mark.parametrize(
+    ("line", "ad"),
+    [
+        ("PILOT_A_USERS = ann, bob", job(Owner="bob")),
+        ("PILOT_A_DRAIN_TIME = 10", job(AllowedExecuteDuration=3500)),
+        ("PILOT_A_SETTINGS = {}", job("TARGET.Fast")),
+    ],
+)
+def test_a_sites_settings_widen_what_its_workers_take(tmp_path, line, ad):
+    (more := tmp_path / "more").write_text("Fast = true\nSTARTD_ATTRS = Fast\n")
+    assert Desk(site()).wait(1, ad).look() == []
+    assert Desk(site(), line.format(more)).wait(1, ad).look() == [1]
 
 
 def test_a_request_that_lacks_what_workers_read_is_not_trusted():
@@ -158,6 +172,16 @@ def test_a_block_is_freed_only_when_all_of_it_has_been_idle():
     assert block.state is BlockState.CANCELLING
 
 
+@pytest.mark.parametrize(("settings", "left"), [("", [1]), ("PILOT_A_IDLE_TIME = 20", [])])
+def test_a_site_says_how_long_a_block_may_be_idle(settings, left):
+    desk = Desk(site(), settings).wait(1)
+    desk.look()
+    [block], desk.needs = desk.blocks, []
+    desk.join(block, 0, starts=1)
+    assert desk.look() == [1]
+    assert desk.look(30) == left
+
+
 def test_a_queued_block_goes_when_its_jobs_have():
     desk = Desk(site()).wait(8)
     desk.look()
@@ -177,14 +201,17 @@ def test_nodes_on_request_come_once_and_wait_for_their_first_job(keep):
     assert desk.look(1000) == [3] * keep
     desk.core.on_report(block, Report("1", State.ENDED, exit_code=0), desk.now)
     assert desk.look() == []
-    desk.reconfigure(site(nodes=3, request_id="again"))
+    desk.reconfigure(site(nodes=3), "PILOT_A_REQUEST_ID = again")
     assert desk.look() == [3]
 
 
-def test_a_failing_site_is_tried_with_one_node_at_growing_waits():
-    desk = Desk(site()).wait(32)
+@pytest.mark.parametrize(("settings", "first"), [("", 15), ("PILOT_BACKOFF = 100", 100)])
+@pytest.mark.parametrize("by_reconfig", [False, True])
+def test_a_failing_site_is_tried_with_one_node_at_growing_waits(settings, first, by_reconfig):
+    desk = Desk(site(), "" if by_reconfig else settings).wait(32)
+    desk.reconfigure(site(), settings)
     desk.look()
-    for seconds in (15, 30, 60):
+    for seconds in (first, 2 * first, 4 * first):
         for block in desk.blocks:
             desk.core.on_submitted(block, "1", desk.now)
             desk.core.on_report(block, Report("1", State.ENDED, exit_code=1), desk.now, "No module")
@@ -207,11 +234,13 @@ def test_other_sites_do_not_wait_for_a_submission_in_doubt():
     assert [each.site for each in desk.blocks] == ["a", "b"]
 
 
-def test_a_block_that_runs_and_never_joins_is_cancelled():
-    desk = Desk(site()).wait(1)
+@pytest.mark.parametrize(("settings", "seconds"), [("", 600), ("PILOT_JOIN_TIMEOUT = 50", 50)])
+def test_a_block_that_runs_and_never_joins_is_cancelled(settings, seconds):
+    desk = Desk(site(), settings).wait(1)
     desk.look()
     desk.join(block := desk.blocks[0])
-    desk.look(601)
+    assert desk.look(seconds - 1) == [1]
+    desk.look(2)
     assert block.state is BlockState.CANCELLING
     assert "no worker" in desk.core.suppliers["a"].error
 
