@@ -30,7 +30,7 @@ KNOBS = (
         "Machines with the same value share their files.",
     ),
     Knob("CONDOR_FSYNC", Kind.FLAG, "true", "Sync the queue, event logs and outputs to disk."),
-    Knob("UPDATE_INTERVAL", Kind.SECONDS, "300", "Longest time between a daemon's ads.", 1),
+    Knob("UPDATE_INTERVAL", Kind.SECONDS, "300", "Longest time between a startd's ads.", 1),
     Knob("MASTER_NAME", Kind.TEXT, "", "The master's name. By default, the machine's."),
     Knob("COLLECTOR_NAME", Kind.TEXT, "", "The collector's name. By default, the machine's."),
     Knob(

@@ -17,7 +17,7 @@ KNOBS = (
         "URL_TRANSFER_RETRY_DELAY",
         Kind.SECONDS,
         "2",
-        "The pause before the second try of a URL. It doubles with each further one.",
+        "The mean pause before the second try of a URL. It doubles with each further one.",
         0,
     ),
     Knob("URL_TRANSFER_TIMEOUT", Kind.SECONDS, "60", "How long a URL's server may be silent.", 1),

@@ -11,6 +11,7 @@ from condorfiles.submit.values import unquoted
 _IDLE, _HELD = 1, 5
 _SUBMITTED_ON_HOLD = 15
 _SHORTEST_LEASE_SECONDS = 20
+_NICE_GROUP = "nice-user"
 
 
 def hold(job: Settings) -> dict[str, Any]:
@@ -86,7 +87,10 @@ def accounting(job: Settings) -> dict[str, Any]:
     group, user = job["accounting_group"], job["accounting_group_user"]
     attributes: dict[str, Any] = {}
     if job["nice_user"]:
-        group = group or "nice-user"
+        if group not in (None, "", _NICE_GROUP):
+            message = "with accounting_group, nice_user does not lower the priority. Keep one."
+            job.report.warn("nice_user", message, job.place("nice_user"))
+        group = group or _NICE_GROUP
         if job["max_job_retirement_time"] is None:
             attributes["MaxJobRetirementTime"] = 0
     if group:

@@ -81,7 +81,16 @@ def gpu_properties(job: Settings) -> dict[str, Any]:
         clauses[0] = f"({clauses[0]})"
     if clauses:
         attributes["RequireGPUs"] = trusted(" && ".join(clauses))
+        _warn_if_no_gpus(job)
     return attributes
+
+
+def _warn_if_no_gpus(job: Settings) -> None:
+    if job["request_gpus"] is None and "my.requestgpus" not in job.attributes:
+        commands = ("require_gpus", *(bound[0] for bound in _GPU_BOUNDS))
+        command = next(each for each in commands if job[each] is not None)
+        message = f"{command} has no effect on a job without GPUs. Add request_gpus = 1."
+        job.report.warn("no GPUs", message, job.place(command))
 
 
 def rank(job: Settings) -> dict[str, Any]:
