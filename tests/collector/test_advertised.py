@@ -8,6 +8,7 @@ from classad.packing import pack
 from collector.advertised import Advertised
 from collector.registry import Registry
 from collector.settings import Settings
+from condorfiles.config import config_from_text
 from daemoncore.errors import RequestError
 from daemoncore.wire.collector_pb2 import SLOT_AD, AdChange, Advertisement
 
@@ -39,6 +40,15 @@ def test_an_ad_lasts_for_its_lifetime_from_its_last_update():
         asyncio.run(board.advertised.expire())
         assert board.names() == left
     assert [c.key for c in board.passed_on if c.form == AdChange.REMOVAL] == ["a", "b", "c"]
+
+
+def test_the_config_gives_the_lifetime_of_an_ad_that_has_none():
+    board = Board()
+    board.advertised.settings = Settings.of(config_from_text("CLASSAD_LIFETIME = 20", "COLLECTOR"))
+    board.send({"Name": "a"}, {"Name": "b", "ClassAdLifetime": 30})
+    for board.now, left in ((19, ["a", "b"]), (21, ["b"])):
+        asyncio.run(board.advertised.expire())
+        assert board.names() == left
 
 
 def test_ads_are_taken_back_by_name_or_by_requirements():

@@ -122,6 +122,31 @@ def test_a_role_may_have_its_own_list_for_advertising():
     assert "DAEMON" not in levels(text, daemon("master", "cm"), "collector")
 
 
+@pytest.mark.parametrize(
+    ("text", "role"),
+    [
+        ("ALLOW_ADVERTISE_MASTER = cm", "master"),
+        ("ALLOW_ADVERTISE_SCHEDD = cm", "schedd"),
+        ("ALLOW_ADVERTISE_STARTD = cm", "startd"),
+        ("DENY_ADVERTISE_MASTER = node", "master"),
+        ("DENY_ADVERTISE_SCHEDD = node", "schedd"),
+        ("DENY_ADVERTISE_STARTD = node", "startd"),
+    ],
+)
+def test_a_list_for_advertising_shuts_out_only_its_role_and_hosts(text, role):
+    roles = ("master", "schedd", "startd")
+    assert [r for r in roles if "DAEMON" not in levels(text, daemon(r), "collector")] == [role]
+    assert "DAEMON" in levels(text, daemon(role, "cm"), "collector")
+
+
+def test_the_highest_levels_can_be_denied_alone():
+    text = "ALLOW_ADMINISTRATOR = *\nDENY_ADMINISTRATOR = ann@*\nDENY_NEGOTIATOR = node"
+    assert levels(text) == {"READ", "WRITE"}
+    assert "ADMINISTRATOR" in levels(text, ANN._replace(name="bob"))
+    assert levels(text, daemon("negotiator")) == {"READ", "DAEMON"}
+    assert "NEGOTIATOR" in levels(text, daemon("negotiator", "cm"))
+
+
 def test_an_account_is_an_owner_and_a_super_user_only_in_its_domain():
     judge = policy("QUEUE_SUPER_USERS = ann\nALLOW_ADMINISTRATOR = *")
     namesake = judge.standing(ANN._replace(domain="other.test"))

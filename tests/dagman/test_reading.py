@@ -172,6 +172,8 @@ def test_a_missing_file_is_an_error_unless_it_is_allowed(tmp_path, line, message
         checked(tmp_path, f"JOB a x\n{line}")
     [warning] = checked(tmp_path, f"JOB a x\n{line}", allow_missing_files=True)
     assert message in warning
+    allowed = "DAGMAN_ALLOW_MISSING_FILES = true"
+    assert checked(tmp_path, f"JOB a x\n{line}", settings=allowed) == [warning]
 
 
 @pytest.mark.parametrize(

@@ -204,3 +204,23 @@ def test_a_failed_sub_dag_says_where_its_story_is(tmp_path):
     desk.submit()
     desk.exit("s", 1)
     assert desk.flow.failures["s"].endswith("exit code 1 (see in.dag.dagman.out)")
+
+
+@pytest.mark.parametrize("knob", ["DAGMAN_MAX_JOBS_SUBMITTED", "DAGMAN_MAX_JOBS_IDLE"])
+def test_the_config_limits_the_nodes_in_the_queue(tmp_path, knob):
+    desk = DagDesk(tmp_path, THREE, f"{knob} = 2")
+    assert desk.submit() == ["a", "b"]
+    desk.exit("a")
+    assert desk.submit() == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("knob", "when"), [("DAGMAN_MAX_PRE_SCRIPTS", "PRE"), ("DAGMAN_MAX_POST_SCRIPTS", "POST")]
+)
+def test_the_config_limits_the_scripts_that_run_at_once(tmp_path, knob, when):
+    desk = DagDesk(tmp_path, f"{THREE}SCRIPT {when} ALL_NODES p", f"{knob} = 2")
+    for name in desk.submit():
+        desk.exit(name)
+    assert desk.scripts() == [f"{when} a", f"{when} b"]
+    desk.script_ends(f"{when} a")
+    assert desk.scripts() == [f"{when} c"]

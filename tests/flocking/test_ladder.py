@@ -1,8 +1,14 @@
 """The order in which a request is offered to pools."""
 
-import pytest
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
-from daemoncore.wire.collector_pb2 import IdleReason
+import pytest
+from paper_pool import request_ad
+
+from condorfiles.config import config_from_text
+from daemoncore.wire.collector_pb2 import REQUEST_AD, IdleReason
+from schedd.flocking import flock
 from schedd.flocking.ladder import HOME, Ladder
 
 
@@ -90,3 +96,20 @@ def test_a_request_that_comes_back_begins_at_home(pools):
     pools.ladder.remove("r")
     pools.ladder.add("r", 2)
     assert pools.ladder.offered_to("r") == []
+
+
+@pytest.mark.parametrize(("settings", "seconds"), [("", 60), ("FLOCK_PATIENCE = 10", 10)])
+def test_the_config_says_how_long_a_silent_negotiator_is_waited_for(monkeypatch, settings, seconds):
+    """Both pools are stand-ins that are up, with a negotiator."""
+    now, home, other = 0, MagicMock(), MagicMock(address="127.0.0.1:1", trouble="", is_home=False)
+    monkeypatch.setattr(flock, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(flock, "ForeignPool", lambda *_: other)
+    home.published = lambda kind: {"r": request_ad()} if kind == REQUEST_AD else {}
+    config = config_from_text(f"FLOCK_TO = {other.address}\n{settings}", "SCHEDD")
+    core = MagicMock(autoclusters=SimpleNamespace(by_key={}))
+    pools = flock.Flock(SimpleNamespace(config=config), core, home, MagicMock())
+    pools.follow_list()
+    while not other.link.publish.called and now < 100:
+        now += 1
+        pools.on_tick()
+    assert now == seconds

@@ -10,7 +10,7 @@ from small_disk import small_disk
 
 from condorfiles.config import config_from_text
 from daemoncore.logs import _Appender
-from master.log_rotation import BoundedLog
+from master.log_rotation import BoundedLog, _logs_in
 
 WRITER = """
 import logging, sys
@@ -59,6 +59,32 @@ def test_the_bound_is_a_size_or_an_age(tmp_path, settings, now, tomorrow):
     (tmp_path / "ShadowLog").write_bytes(bytes(2000))
     log = bounded(tmp_path, settings)
     assert (log.is_due(time.time()), log.is_due(time.time() + 86400)) == (now, tomorrow)
+
+
+@pytest.mark.parametrize(
+    ("size", "count", "name"),
+    [
+        ("MAX_MASTER_LOG", "MAX_NUM_MASTER_LOG", "MasterLog"),
+        ("MAX_COLLECTOR_LOG", "MAX_NUM_COLLECTOR_LOG", "CollectorLog"),
+        ("MAX_NEGOTIATOR_LOG", "MAX_NUM_NEGOTIATOR_LOG", "NegotiatorLog"),
+        ("MAX_SCHEDD_LOG", "MAX_NUM_SCHEDD_LOG", "SchedLog"),
+        ("MAX_SHADOW_LOG", "MAX_NUM_SHADOW_LOG", "ShadowLog"),
+        ("MAX_STARTD_LOG", "MAX_NUM_STARTD_LOG", "StartLog"),
+        ("MAX_STARTER_LOG", "MAX_NUM_STARTER_LOG", "StarterLog"),
+        ("MAX_DEDICATED_LOG", "MAX_NUM_DEDICATED_LOG", "DedicatedLog"),
+        ("MAX_GRIDMANAGER_LOG", "MAX_NUM_GRIDMANAGER_LOG", "GridmanagerLog"),
+        ("MAX_GRIDJOBS_LOG", "MAX_NUM_GRIDJOBS_LOG", "GridjobsLog"),
+    ],
+)
+def test_each_daemons_log_has_bounds_of_its_own(tmp_path, monkeypatch, size, count, name):
+    (config := tmp_path / "config").write_text(f"{size} = 1\n{count} = 2\n")
+    monkeypatch.setenv("CONDOR_CONFIG", str(config))
+    (folder := tmp_path / "log").mkdir()
+    for text in ("first", "second", "third"):
+        (folder / name).write_text(text)
+        [log] = [log for log in _logs_in(folder) if log.is_due(time.time())]
+        asyncio.run(log.rotate())
+    assert files(folder) == {name: "", f"{name}.1": "third", f"{name}.2": "second"}
 
 
 def test_a_bound_that_is_neither_is_refused():

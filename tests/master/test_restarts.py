@@ -1,9 +1,14 @@
+import asyncio
+from types import SimpleNamespace
+
 import pytest
 from live_pool import soon
 from pool_harness import Event, becomes, until
 
 from condorfiles.config import config_from_text
+from daemoncore.wire.lifeline_pb2 import Order
 from master.restarts import RestartPolicy
+from master.ward import Ward
 
 
 def test_waits_grow_to_a_ceiling_and_start_over_after_a_steady_run():
@@ -11,6 +16,42 @@ def test_waits_grow_to_a_ceiling_and_start_over_after_a_steady_run():
     lives = [0, 0, 0, 0, 0, 0, 3600]
     waits = [policy.delay_seconds(config, 1, seconds) for seconds in lives]
     assert waits == pytest.approx([0.1, 0.2, 0.4, 0.8, 1, 1, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("settings", "waits"),
+    [
+        ("", [0.1, 0.2, 0.4]),
+        ("MASTER_BACKOFF_CONSTANT = 5", [5.1, 5.2, 5.4]),
+        ("MASTER_BACKOFF_FACTOR = 10", [0.1, 1, 10]),
+        ("MASTER_RECOVER_FACTOR = 3", [0.1, 0.2, 0.1]),
+    ],
+)
+def test_the_config_shapes_the_waits(settings, waits):
+    config, policy = config_from_text(settings), RestartPolicy()
+    assert [policy.delay_seconds(config, 1, lived) for lived in (0, 2, 4)] == pytest.approx(waits)
+
+
+def test_a_graceful_stop_becomes_a_fast_one_and_then_a_kill():
+    config = config_from_text("SHUTDOWN_GRACEFUL_TIMEOUT = 7\nSHUTDOWN_FAST_TIMEOUT = 3")
+    now, told = 0, {}
+
+    def tell(what="kill"):
+        told[what] = now
+
+    async def stop_a_daemon_that_ignores_orders():
+        nonlocal now
+        asyncio.get_running_loop().time = lambda: now
+        ward = Ward("startd", SimpleNamespace(config=config), None, None)
+        ward.child = SimpleNamespace(order=tell, kill=tell)
+        ward.turn_off(Order.STOP_GRACEFULLY)
+        while now < 15:
+            now += 1
+            for _ in range(2):  # A timer that is due runs behind this task.
+                await asyncio.sleep(0)
+
+    asyncio.run(stop_a_daemon_that_ignores_orders())
+    assert told == {Order.STOP_GRACEFULLY: 0, Order.STOP_FAST: 7, "kill": 10}
 
 
 def test_a_daemon_can_ask_not_to_be_restarted():

@@ -43,6 +43,9 @@ def handed_back(pool):
         ("", {"a.x.ann": 2, "dan": 10}),
         ("GROUP_ACCEPT_SURPLUS_a.x = true", {"a.x.ann": 8}),
         ("GROUP_ACCEPT_SURPLUS = true", {"a.x.ann": 12}),
+        ("GROUP_AUTOREGROUP = true", {"a.x.ann": 12}),
+        ("GROUP_AUTOREGROUP_a.x = true", {"a.x.ann": 8}),
+        ("GROUP_AUTOREGROUP = true\nGROUP_AUTOREGROUP_a = false", {"a.x.ann": 8}),
         ("GROUP_ACCEPT_SURPLUS = true", {"a.x.ann": 8, "b.cat": 4}),
         ("GROUP_QUOTA_b = 16\nNEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION = false", {"b.cat": 8}),
     ],
@@ -65,6 +68,43 @@ def test_factors_floors_and_ceilings_shape_the_split():
     assert causes == {"cat": Cause.CEILING}
     eve = pool.matchmaker.pool.demand.by_key["schedd", "nice-user.eve"]
     assert pool.matchmaker.explainer.rivals.of(eve) == "dan"
+
+
+@pytest.mark.parametrize(
+    ("config", "other", "slots"),
+    [
+        ("", "nice-user.eve", 0),
+        ("NICE_USER_PRIO_FACTOR = 2000", "nice-user.eve", 4),
+        ("NICE_USER_PRIO_FACTOR = 2000\nDEFAULT_PRIO_FACTOR = 4000", "nice-user.eve", 8),
+    ],
+)
+def test_the_default_factors_shape_the_split(config, other, slots):
+    pool = PaperPool(config)
+    pool.machine("m", Cpus=12, Memory=10**6)
+    assert split(pool, "ann", other)[other] == slots
+
+
+@pytest.mark.parametrize(("config", "slots"), [("", 6), ("GROUP_PRIO_FACTOR_g = 500", 8)])
+def test_a_groups_factor_counts_against_a_member_with_one_of_its_own(config, slots):
+    pool = PaperPool(f"GROUP_NAMES = g\nGROUP_QUOTA_g = 12\n{config}")
+    pool.machine("m", Cpus=12, Memory=10**6)
+    pool.matchmaker.accountant.open("g.bob").factor = 1000
+    assert split(pool, "g.ann", "g.bob")["g.ann"] == slots
+
+
+@pytest.mark.parametrize(
+    ("config", "matches"),
+    [
+        ("", 8),
+        ("CONCURRENCY_LIMIT_DEFAULT = 3", 3),
+        ("CONCURRENCY_LIMIT_DEFAULT = 3\nSOLVER_LIMIT = 5", 5),
+    ],
+)
+def test_a_limit_that_is_not_set_has_the_default(config, matches):
+    pool = PaperPool(config)
+    pool.machine("m", Cpus=8)
+    pool.request("r", 8, **SOLVER)
+    assert len(pool.run()) == matches
 
 
 def test_weighted_usage_decays_by_its_half_life():

@@ -1,16 +1,19 @@
 """EVENT_LOG, and job attributes in logs."""
 
 import asyncio
+import os
+from pathlib import Path
 
 import pytest
 from desk import Desk
 from pool_harness import HELD, RUNNING, Event, parse_events
 
+from condorfiles.config import config_from_text
 from daemoncore.wire.common_pb2 import Hold
 from daemoncore.wire.queue_pb2 import ActRequest
 from daemoncore.wire.shadows_pb2 import Delivery
 from schedd.central_log import CentralLogWriter
-from schedd.settings import CentralLog
+from schedd.settings import CentralLog, Settings
 
 
 @pytest.fixture
@@ -105,3 +108,32 @@ def test_a_write_that_a_crash_cut_short_is_finished_before_a_rotation(tmp_path):
 def test_a_log_that_cannot_be_written_is_reported_once_and_stops_no_job(tmp_path, caplog):
     write(tmp_path / "absent" / "e", range(3), most_bytes=1)
     assert caplog.text.count("Can't write EVENT_LOG") == 1
+
+
+def write_with(folder, settings):
+    config = config_from_text(f"EVENT_LOG = {folder}/e\n{settings}", "SCHEDD")
+    own = Settings.of(config).central_log._asdict()
+    write(Path(os.fsdecode(own.pop("path"))), range(10), **own)
+
+
+@pytest.mark.parametrize(
+    ("settings", "kept"),
+    [
+        ("", {"e"}),
+        ("EVENT_LOG_MAX_SIZE = 200", {"e", "e.old"}),
+        ("MAX_EVENT_LOG = 200", {"e", "e.old"}),
+        ("MAX_EVENT_LOG = 200\nEVENT_LOG_MAX_SIZE = 0", {"e"}),
+        ("EVENT_LOG_MAX_SIZE = 200\nEVENT_LOG_MAX_ROTATIONS = 2", {"e", "e.1", "e.2"}),
+        ("EVENT_LOG_MAX_SIZE = 200\nEVENT_LOG_MAX_ROTATIONS = 0", {"e"}),
+    ],
+)
+def test_the_config_says_when_the_log_is_rotated(tmp_path, settings, kept):
+    write_with(tmp_path, settings)
+    assert {path.name for path in tmp_path.iterdir()} == kept
+
+
+@pytest.mark.parametrize(("settings", "syncs"), [("", False), ("EVENT_LOG_FSYNC = true", True)])
+def test_the_log_is_synced_only_on_request(tmp_path, monkeypatch, settings, syncs):
+    monkeypatch.setattr(os, "fdatasync", (synced := []).append)
+    write_with(tmp_path, settings)
+    assert bool(synced) == syncs

@@ -154,6 +154,7 @@ def test_a_move_waits_for_the_eviction_to_be_logged(desk):
         ("", {"Requirements": "TARGET.SlotID == 1"}),
         ("", {"NumJobMoves": "3"}),
         ("MOVE_JOB_AFTER = 600", {}),
+        ("MAX_JOB_MOVES = 1", {"NumJobMoves": "1"}),
     ],
 )
 def test_a_job_stays(desk, settings, attributes):

@@ -1,14 +1,21 @@
 """The dedicated scheduler's plans, on machines of paper."""
 
+import asyncio
 import random
 from math import inf
+from types import SimpleNamespace
 
 import pytest
 from paper_cluster import PaperCluster
 
 from classad import ExprTree
+from condorfiles.config import config_from_text
+from daemoncore.daemon import Daemon
+from daemoncore.wire.dedicated_pb2 import Question
+from daemoncore.wire.lifeline_pb2 import Login
 from schedd.dedicated import policies
 from schedd.dedicated.capacity import Capacity
+from schedd.parallel import planning
 
 
 def starts(*jobs):
@@ -148,3 +155,26 @@ def test_requirements_on_what_is_left_of_a_machine_limit_its_nodes():
     )
     cluster.settle()
     assert other.started_at and "room for 3 at most" in cluster.reasons[too_wide.id]
+
+
+@pytest.mark.parametrize(
+    ("settings", "overtakes"),
+    [
+        ("", False),
+        ("DEDICATED_SCHEDULER_USE_FIFO = false", True),
+        ("DEDICATED_SCHEDULER_USE_FIFO = false\nDEDICATED_SCHEDULER_POLICY = fifo", False),
+    ],
+)
+def test_htcondors_knob_chooses_the_policy_unless_one_is_named(settings, overtakes):
+    async def question():
+        coordinator = SimpleNamespace(has_work=True, question=lambda now: Question())
+        daemon, asked = Daemon("schedd", config_from_text(settings, "SCHEDD"), Login()), []
+        plans = planning.Planning(daemon, coordinator, "", lambda: None, list)
+        plans.crew = SimpleNamespace(is_attached=bool, send=lambda _, each: asked.append(each))
+        plans.ask_if_due()
+        return asked[0]
+
+    cluster, _ = blocked_line(asyncio.run(question()).policy)
+    small = cluster.submit(4, 150)
+    cluster.run_until(inf)
+    assert (starts(small) == [0]) == overtakes

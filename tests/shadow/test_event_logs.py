@@ -1,11 +1,17 @@
 """Each event reaches its log once, whole and in order."""
 
+import asyncio
 import os
 
 import pytest
 
+from condorfiles.config import config_from_text
 from condorfiles.events.appending import missing_from
 from condorfiles.events.xml_log import as_xml
+from daemoncore.daemon import Daemon
+from daemoncore.wire.lifeline_pb2 import Login
+from daemoncore.wire.shadows_pb2 import Delivery
+from shadow.deliveries import Deliveries
 
 
 def event(code, proc):
@@ -77,3 +83,27 @@ def test_a_log_without_room_is_tried_again_and_holds_up_no_other(side):
             received += reader.read(len(events))
         assert not side.shadow.hear("delivered", id=stuck).log_failed
     assert received == events
+
+
+@pytest.mark.parametrize(
+    ("settings", "syncs"),
+    [
+        ("", 1),
+        ("ENABLE_USERLOG_FSYNC = false", 0),
+        ("CONDOR_FSYNC = false", 0),
+        ("CONDOR_FSYNC = false\nENABLE_USERLOG_FSYNC = true", 1),
+    ],
+)
+def test_a_log_is_synced_unless_the_config_says_no(tmp_path, monkeypatch, settings, syncs):
+    async def deliver():
+        daemon = Daemon("shadow", config_from_text(settings, "SHADOW"), Login())
+        answers, delivery = (
+            asyncio.Queue(),
+            Delivery(log=bytes(tmp_path / "log"), events=event(0, 0)),
+        )
+        Deliveries(daemon, answers.put_nowait).add(delivery)
+        await asyncio.wait_for(answers.get(), 30)
+
+    monkeypatch.setattr(os, "fdatasync", (synced := []).append)
+    asyncio.run(deliver())
+    assert ((tmp_path / "log").read_bytes(), len(synced)) == (event(0, 0), syncs)

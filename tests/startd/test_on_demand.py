@@ -108,9 +108,10 @@ def test_the_lease_ends_a_claim_that_nobody_renews(tmp_path):
     assert "lease" in desk.order(CodOrder.RENEW, claim).refusal
 
 
-def test_an_unused_claim_lasts_for_its_lease(tmp_path):
-    desk = CodDesk(tmp_path)
-    desk.request(lease_seconds=100)
+@pytest.mark.parametrize(("settings", "asked"), [("", 100), ("COD_DEFAULT_LEASE = 100", 0)])
+def test_an_unused_claim_lasts_for_its_lease(tmp_path, settings, asked):
+    desk = CodDesk(tmp_path, settings)
+    desk.request(lease_seconds=asked)
     desk.pass_time(99)
     assert len(desk.slots()) == 2
     desk.pass_time(2)

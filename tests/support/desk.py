@@ -158,8 +158,8 @@ class Desk:
         self._enqueue(submission)
         return [f"{number}.{proc}" for proc in range(jobs)]
 
-    def submit_file(self, text, folder, environ=None):
-        ids, config = self.schedd.cluster_ids, config_from_text("", "SUBMIT")
+    def submit_file(self, text, folder, environ=None, settings=""):
+        ids, config = self.schedd.cluster_ids, config_from_text(settings, "SUBMIT")
         context = Context(config, folder, environ or {}, "ann", print)
         submission = Submission(
             Origin("ann", "test", "a", "127.0.0.1:1", self.now), ids, 10**6, self.schedd.door

@@ -125,3 +125,21 @@ def test_detection_honours_cgroup_limits(tmp_path, files):
 def test_detection_honours_cpu_affinity(tmp_path, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: {2, 3, 9})
     assert usable_cpus(tmp_path) == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "read"), [("", "kept own"), ("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = ^own$", "kept old~")]
+)
+def test_some_files_of_a_config_folder_are_skipped(tmp_path, line, read):
+    for name in ("kept", "old~", "own"):
+        write(tmp_path / "d" / name, f"SEEN = $(SEEN) {name}")
+    root = write(tmp_path / "root", f"LOCAL_CONFIG_DIR = {tmp_path}/d\n{line}")
+    assert load_config(root=root, environ={}).words("SEEN") == read.split()
+
+
+def test_a_missing_local_file_is_an_error_unless_it_is_not_required(tmp_path):
+    text = f"LOCAL_CONFIG_FILE = {tmp_path}/absent, {write(tmp_path / 'there', 'A = 1')}\n"
+    with pytest.raises(ConfigError, match="absent"):
+        load_config(root=write(tmp_path / "root", text), environ={})
+    root = write(tmp_path / "root", f"{text}REQUIRE_LOCAL_CONFIG_FILE = false")
+    assert load_config(root=root, environ={}).text("A") == "1"

@@ -157,3 +157,28 @@ def test_a_misspelt_request_with_a_unit_is_named_as_misspelt(tmp_path):
     context = Context(config_from_text("", "SUBMIT"), tmp_path, {}, "ann", print)
     with pytest.raises(SubmitError, match=r"job\.sub:2: .* Did you mean 'request_memory'"):
         list(Description.from_text(text, "job.sub").clusters(context, lambda: 1))
+
+
+@pytest.mark.parametrize(
+    ("config", "count"), [("", 1), ("WARN_ON_UNUSED_SUBMIT_FILE_MACROS = no", 0)]
+)
+def test_a_line_that_nothing_uses_is_pointed_out_unless_the_site_says_no(desk, config, count):
+    desk.config = config
+    desk.job("flavour = mint")
+    assert ["flavour" in warning for warning in desk.warnings] == [True] * count
+
+
+@pytest.mark.parametrize(
+    ("command", "idle_with", "works_with"),
+    [
+        ("nice_user = true", "accounting_group = lab", ""),
+        ("require_gpus = Capability > 7", "", "request_gpus = 1"),
+        ("gpus_minimum_memory = 8GB", "", "+RequestGPUs = 1"),
+    ],
+)
+def test_a_command_that_can_have_no_effect_says_so(desk, command, idle_with, works_with):
+    desk.job(f"{command}\n{works_with}")
+    assert desk.warnings == []
+    desk.job(f"{command}\n{idle_with}")
+    [warning] = desk.warnings
+    assert warning.startswith("a.sub:2: ") and command.split()[0] in warning
