@@ -6,10 +6,20 @@ from pathlib import Path
 from condorfiles.config import Config
 from daemoncore.errors import PoolError
 from daemoncore.folder import PoolFolder
+from daemoncore.network import LOOPBACK, Port
+
+SHARED_PORT = 9622
 
 
 def serves_others(config: Config) -> bool:
     return config.flag("SHARED_POOL") and not config.flag("OWNER_ONLY_POOL")
+
+
+def wanted_port(config: Config) -> Port | None:
+    if not config.flag("ENABLE_METRICS"):
+        return None
+    number = config.integer("METRICS_PORT", SHARED_PORT if serves_others(config) else 0)
+    return Port(config.text("METRICS_INTERFACE", LOOPBACK).strip("[]"), number, "METRICS_PORT")
 
 
 def token_file(config: Config) -> Path | None:

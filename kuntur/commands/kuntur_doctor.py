@@ -12,7 +12,7 @@ from daemoncore.errors import PoolError
 from kuntur.cli.credentials import DIR
 from kuntur.cli.durations import seconds_of
 from kuntur.cli.entry import CommandError
-from kuntur.cli.flags import Flag, Usage
+from kuntur.cli.flags import CommandLine, Flag, Usage
 from kuntur.cli.pool_folder import chosen_folder
 from kuntur.cli.tables import printable
 from kuntur.doctor import clocks, credentials, daemons, disk, ports, settings
@@ -43,9 +43,10 @@ def run(arguments: list[str]) -> int:
     if line.words:
         raise USAGE.error(f"unexpected '{line.words[0]}'.")
     seconds = min(seconds_of(line, "timeout", "10s"), _LONGEST_SECONDS)
-    root = chosen_folder(line).config if line.has("dir") else root_file(os.environ)
-    if root and line.has("dir") and not root.exists():
-        raise CommandError(f"there is no pool in {root.parent}. Start one with 'kuntur up'.")
+    try:
+        root = within(seconds, partial(_root, line))
+    except TimeoutError:
+        raise CommandError("the pool's folder does not answer. Check its disk.") from None
     counts = Counter[Verdict]()
     for area, (verdict, text, remedy) in _findings(root, seconds):
         counts[verdict] += 1
@@ -56,6 +57,14 @@ def run(arguments: list[str]) -> int:
     tally = " and ".join(f"{count} {name}{'s' * (count > 1)}" for count, name in faults if count)
     print(f"\nFound {tally or 'no problems'}.")
     return int(Verdict.ERROR in counts)
+
+
+def _root(line: CommandLine) -> Path | None:
+    if not line.has("dir"):
+        return root_file(os.environ)
+    if not (folder := chosen_folder(line)).config.exists():
+        raise CommandError(f"there is no pool in {folder.path}. Start one with 'kuntur up'.")
+    return folder.config
 
 
 def _findings(root: Path | None, seconds: float) -> Iterator[tuple[str, Finding]]:

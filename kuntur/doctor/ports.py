@@ -11,6 +11,7 @@ from daemoncore.clients.handshake import shake_hands
 from daemoncore.collector_list import own_port
 from daemoncore.errors import PoolError
 from daemoncore.identity.membership import Membership, membership_file
+from daemoncore.metrics.discovery import read_address, wanted_port
 from daemoncore.network import (
     Port,
     join_address,
@@ -19,7 +20,7 @@ from daemoncore.network import (
     port_of,
     split_address,
 )
-from kuntur.doctor.case import Case, Finding, Verdict, error, ok, sentence, skipped
+from kuntur.doctor.case import Case, Finding, Verdict, error, ok, sentence, skipped, warning
 from master.roles import listed_roles
 
 _KNOBS = {"negotiator": ["NEGOTIATOR_PORT"], "schedd": ["SCHEDD_PORT", "TRANSFER_PORT"]}
@@ -29,6 +30,8 @@ def check(case: Case) -> Iterator[Finding]:
     if case.token_file or not os.path.exists(case.folder.config):
         return
     yield from _own_ports(case)
+    if metrics := wanted_port(case.config):
+        yield from _metrics(case, metrics)
     if central := case.config.text("REGISTRY_HOST"):
         host, port = split_address(central)
         yield _registry(case, join_address(host, port or case.config.integer("REGISTRY_PORT")))
@@ -39,7 +42,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 def _own_ports(case: Case) -> Iterator[Finding]:
     if not (ports := [(role, port) for role, port in _ports(case) if port.number]):
-        yield ok("This machine needs no fixed port.")
+        yield ok("The daemons here need no fixed port.")
     elif not (case.login or case.is_stopped):
         yield skipped("Without a login, it is unknown which ports the pool holds.")
     else:
@@ -72,6 +75,24 @@ def _port(case: Case, role: str, port: Port) -> Iterator[Finding]:
             yield error(f"The {role} {refusal}")
 
 
+def _metrics(case: Case, port: Port) -> Iterator[Finding]:
+    """A master that can't have their port takes another, or none, and runs all the same."""
+    if case.is_stopped:
+        try:
+            port.bind()[0].close()
+        except (PoolError, OverflowError, TypeError) as refusal:
+            yield warning(f"The metrics: {refusal}".replace("NETWORK_", "METRICS_"))
+    elif case.login:
+        address = read_address(case.folder)
+        remedy = f"{case.log('master')} says why. Once that is mended, run: condor_reconfig"
+        if address is None:
+            yield warning("The metrics are not served.", remedy)
+        elif port.number not in (0, int(split_address(address)[1])):
+            yield warning(f"The metrics are at {address}, not at port {port.number}.", remedy)
+        else:
+            yield ok(f"The metrics are at http://{address}/metrics.")
+
+
 def _reached(case: Case, what: str, address: str) -> Finding:
     host, port = split_address(address)
     try:
@@ -96,6 +117,8 @@ def _registry(case: Case, address: str) -> Finding:
         )
     except OSError as failure:
         return _unreached(what, address, failure)
+    except (ValueError, OverflowError):
+        return error(f"REGISTRY_HOST is {address}.", "Write it as HOST or HOST:PORT.")
     return ok(f"{what} can be reached at {address}.")
 
 

@@ -11,12 +11,10 @@ from pathlib import Path
 from condorfiles.config import Config
 from daemoncore.daemon import Daemon
 from daemoncore.errors import PoolError
-from daemoncore.metrics.discovery import serves_others, targets_text, token_file
+from daemoncore.metrics.discovery import targets_text, token_file, wanted_port
 from daemoncore.network import LOOPBACK, Port, join_address
 from daemoncore.sockets import accept_all
 from master.metrics.web import Web
-
-SHARED_PORT = 9622
 
 _log = logging.getLogger(__name__)
 
@@ -70,11 +68,8 @@ class Endpoint:
 
 
 def _wanted(config: Config) -> tuple[Port | None, Path | None]:
-    if not config.flag("ENABLE_METRICS"):
-        return None, None
-    number = config.integer("METRICS_PORT", SHARED_PORT if serves_others(config) else 0)
-    host = config.text("METRICS_INTERFACE", LOOPBACK).strip("[]")
-    return Port(host, number, "METRICS_PORT"), token_file(config)
+    port = wanted_port(config)
+    return port, token_file(config) if port else None
 
 
 def _listen(port: Port) -> socket.socket | None:

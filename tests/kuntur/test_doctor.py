@@ -33,9 +33,12 @@ def has(text, *parts):
 
 
 @pytest.fixture(autouse=True, scope="module")
-def _no_knob_without_effect():
+def _sound_settings():
+    """No knob without an effect, and no port for which the machines would compete."""
     with pytest.MonkeyPatch.context() as patch:
-        settings = pool_harness.BASE_CONFIG.replace("DAGMAN_USE_STRICT = 0", "")
+        settings = (
+            pool_harness.BASE_CONFIG.replace("DAGMAN_USE_STRICT = 0", "") + "METRICS_PORT = 0"
+        )
         patch.setattr(pool_harness, "BASE_CONFIG", settings)
         yield
 
@@ -137,6 +140,17 @@ def test_keys_that_are_exposed_or_damaged(pool, doctor):
     has(text, "ERROR credentials", "is damaged. Restore it")
 
 
+def test_metrics_that_lack_their_port_or_their_address(pool, doctor):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        number = other.getsockname()[1]
+        pool.reconfig(f"METRICS_PORT = {number}")
+        soon(lambda: "The metrics get a free port" in pool.log("MasterLog"))
+        until(lambda: doctor(pool), lambda text: f"not at port {number}" in text)
+    pool.reconfig("METRICS_INTERFACE = 2001:db8::1")  # No machine has it, so it can't be bound.
+    until(lambda: doctor(pool), lambda text: "The metrics are not served" in text)
+    pool.reconfig("")
+
+
 @needs_root
 def test_keys_of_another_account(pool, doctor):
     os.chown(keys := PoolFolder(pool.dir).credentials, 1, -1)
@@ -187,14 +201,19 @@ def test_a_port_that_another_program_has(crashed, doctor, monkeypatch):
     monkeypatch.setenv("_CONDOR_COLLECTOR_HOST", address := free_address())
     assert "are free" in doctor(crashed)
     with socket.create_server(("127.0.0.1", int(address.partition(":")[2]))):
-        has(doctor(crashed), "ERROR ports", address, "is taken", "COLLECTOR_HOST")
+        monkeypatch.setenv("_CONDOR_METRICS_PORT", address.partition(":")[2])
+        text = doctor(crashed)
+    has(text, "ERROR ports", address, "is taken", "COLLECTOR_HOST")
+    has(text, "WARNING ports", address, "is taken", "METRICS_PORT")
 
 
 def test_a_folder_that_is_missing_or_closed(crashed, doctor, monkeypatch, tmp_path):
     (closed := tmp_path / "closed").mkdir(0o500)
     monkeypatch.setenv("_CONDOR_SPOOL", str(tmp_path / "unmounted"))
     monkeypatch.setenv("_CONDOR_LOG", str(closed))
+    monkeypatch.setenv("_CONDOR_EXECUTE", str(crashed.dir / "test.conf"))
     text = doctor(crashed)
+    has(text, "ERROR disk", "EXECUTE", "is not a folder")
     has(text, "ERROR disk", "SPOOL", "Mount its disk")
     has(text, "ERROR disk", "LOG", "chmod u+rwx")
 
@@ -237,7 +256,7 @@ def node(module_site, central):
     """Its daemons' clock is two hours ahead, and that of later commands is right."""
     node = module_site.machine("node")
     node.prefix = shifted(node, 7200)
-    node.start(f"join {module_site.invite('execute')} --listen {node.address}")
+    node.start(f"join {module_site.invite('execute,submit')} --listen {node.address}")
     node.prefix = []
     central.wait_slots(1)
     return node
@@ -250,6 +269,15 @@ def test_a_wrong_clock_shows_on_both_machines(central, node):
     text = examined(node, prefix=shifted(node, -600))
     has(text, "WARNING clocks", "This machine's clock is 10 minutes behind")
     has(examined(node, prefix=shifted(node, DAY)), "ERROR clocks", "credentials are refused")
+
+
+def test_a_submit_machines_clock_shows_without_slots(central, node):
+    node.submit("true", "hold = true")
+    node.admin("condor_off -fast -startd")
+    central.wait_slots(0)
+    has(examined(central), "The clock of node.pool.test is 2 hours ahead")
+    node.admin("condor_on -startd")
+    central.wait_slots(1)
 
 
 @needs_root
@@ -287,6 +315,13 @@ def test_access_that_is_denied(central):
 def test_a_central_machine_that_is_anothers(central, node):
     astray = ["env", f"_CONDOR_REGISTRY_HOST={central.address}:9619"]
     has(examined(node, prefix=astray), "ERROR ports", "can't prove")
+    astray = ["env", f"_CONDOR_REGISTRY_HOST={central.address}:port"]
+    has(examined(node, prefix=astray), "REGISTRY_HOST")
+
+
+def test_a_port_that_has_changed_since_the_start(central):
+    moved = ["env", "_CONDOR_TRANSFER_PORT=9630"]
+    has(examined(central, prefix=moved), "ERROR ports", "TRANSFER_PORT", "condor_restart")
 
 
 def test_a_machine_whose_slots_are_not_listed(node):
