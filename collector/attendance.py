@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from itertools import count
 
 from classad import ClassAdException
 from collector.admission import Admission
@@ -71,6 +72,7 @@ class Attendance:
         self._admission, self._departures = Admission(), Departures(registry, self._pass_on)
         self.began_at = time.monotonic()
         self._configured = asyncio.Event()
+        self._streams = count(1)  # Or the throttle would take a return for a repeated entry.
 
     def configure(self, settings: Settings) -> None:
         self._settings = self.advertised.settings = settings
@@ -90,7 +92,7 @@ class Attendance:
         self.present[caller.name] = attendee = Attendee(warrant, feed, self._registry)
         feed.send(self._welcome())
         who = f"{caller.role} of {caller.machine or 'this machine'}"
-        _comings.info("The %s has connected.", who)
+        _comings.info("The %s has connected (stream %d).", who, number := next(self._streams))
 
         def begin() -> None:
             feed.send(FromCollector(turn=Empty(), daemons=len(self.present)))
@@ -101,7 +103,7 @@ class Attendance:
             await link.run(slices, lambda item: self._receive(attendee, item))
         finally:
             turn.cancel()
-            _comings.info("The %s has left.", who)
+            _comings.info("The %s has left (stream %d).", who, number)
             self._dismiss(attendee)
 
     async def keep_time(self) -> None:
