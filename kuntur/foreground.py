@@ -20,6 +20,7 @@ from launcher.tree import become_subreaper
 from master import launch
 
 _PAUSE_SECONDS = 1  # Before a restart, so that a master that keeps dying takes no whole core.
+_STRAGGLER_SECONDS = 3
 _COMMAND = "import sys, kuntur.start; sys.exit(getattr(kuntur.start, sys.argv.pop(1))())"
 
 
@@ -66,6 +67,7 @@ class _Minder:
             time.sleep(_PAUSE_SECONDS)
             if _reap_until(self._spawn("kuntur", "up", "--dir", str(self._folder.path))):
                 return 1
+        _outwait_stragglers()
         print(f"The pool in {self._folder.path} has stopped.")
         return 0
 
@@ -111,6 +113,15 @@ class _Minder:
         if address := self._manager:
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:
                 line.sendto(state.encode(), f"\0{address[1:]}" if address[0] == "@" else address)
+
+
+def _outwait_stragglers() -> None:
+    """The root launchers leave just after the master, and a service manager would kill them."""
+    give_up_at = time.monotonic() + _STRAGGLER_SECONDS
+    with suppress(ChildProcessError):
+        while time.monotonic() < give_up_at:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                time.sleep(0.01)
 
 
 def _reap_until(pid: int) -> int:
