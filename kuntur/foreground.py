@@ -106,7 +106,7 @@ class _Minder:
         """In a new interpreter, since Kuntur may have been upgraded under this one."""
         words = [sys.executable, "-P", "-c", _COMMAND, *command]
         environment = os.environ | {"CONDOR_CONFIG": str(self._folder.config)}
-        return os.posix_spawn(sys.executable, words, environment, setsid=True)
+        return os.posix_spawn(sys.executable, words, environment, setpgroup=0)
 
     def _notify(self, state: str) -> None:
         """As sd_notify(3) does."""

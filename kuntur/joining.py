@@ -63,16 +63,16 @@ def join(
             membership.take(registry.join(membership.application(name, roles, invite.secret)))
         membership.save()
         try:
-            tie = start_in(folder, settings_file, warn, temporary=tied_to is not None).tie
+            started = start_in(folder, settings_file, warn, temporary=tied_to is not None)
         except PoolError as error:
             raise PoolError(
                 f"{error}\nThe machine has joined, and needs no new invite. Once that is mended, "
                 f"run: kuntur up --dir {quote(str(folder.path))}"
             ) from None
         if tied_to is None:
-            tie.close()
+            started.let_go()
         else:
-            tied_to.enter_context(tie)
+            tied_to.enter_context(started.tie)
     _try_collectors(folder, warn)
     return membership.standing.grant
 

@@ -60,7 +60,7 @@ def bring_up(
             if shared or listen is not None:
                 settings.share(listen)
             started = start_in(folder, settings_file, warn, temporary=False)
-    started.tie.close()
+    started.let_go()
     return started.collector_address
 
 

@@ -40,6 +40,11 @@ class Started(NamedTuple):
     process: "subprocess.Popen[bytes]"
     tie: socket.socket  # A temporary pool removes itself when this is closed.
 
+    def let_go(self) -> None:
+        """For a master that outlives its command, which `subprocess` would warn of, or reap."""
+        self.tie.close()
+        self.process.returncode = 0
+
 
 def make_folders(config: Config) -> None:
     folder = PoolFolder.of(config)

@@ -57,6 +57,7 @@ def main(arguments: list[str]) -> int:
     started = launch.start(load_config("MASTER", root=root), root)
     if pid_file:
         Path(pid_file).write_text(f"{started.process.pid}\n")
+    started.let_go()
     return 0
 
 
