@@ -9,6 +9,7 @@ from daemoncore.diagnosis.wording import HOPELESS, REASON
 from daemoncore.wire.jobs import JobStatus
 from schedd.job_pages import JobPage
 from schedd.jobs import Job
+from schedd.url_secrets import concealed
 
 WhyIdle = Callable[[list[Job]], list[tuple[str, bool]]]
 
@@ -24,7 +25,7 @@ def census(pages: Iterable[JobPage], why_idle: WhyIdle) -> Iterator[ClassAd | No
             ad["JobsAlike"], ad["LastProcId"] = len(rows), page.jobs[rows[-1]].proc
             if why:
                 ad[REASON], ad[HOPELESS] = why
-            yield ad
+            yield concealed(ad) if why else ad  # A reason may quote the job's URLs.
         yield None
 
 
@@ -38,4 +39,16 @@ def _keys(page: JobPage, why_idle: WhyIdle) -> Iterator[tuple[Any, ...]]:
     found = iter(why_idle(list(compress(page.jobs, are_idle))))
     reasons = [next(found) if is_idle else None for is_idle in are_idle]
     clusters = [job.cluster.id for job in page.jobs]
-    return zip(clusters, statuses, names, holds, reasons, strict=True)
+    return zip(clusters, statuses, _failures(page, statuses), names, holds, reasons, strict=True)
+
+
+def _failures(page: JobPage, statuses: list[Any]) -> list[bool]:
+    """A job that has completed may stay in the queue for days, as a spooled one does."""
+    completed = JobStatus.COMPLETED.value
+    if completed not in statuses:
+        return [False] * len(statuses)
+    ends = zip(statuses, page.stored("exitcode"), page.stored("exitbysignal"), strict=True)
+    return [
+        status == completed and (by_signal is True or (type(code) is int and code != 0))
+        for status, code, by_signal in ends
+    ]
