@@ -20,9 +20,18 @@ SETTINGS = Settings(True, "central", 30, 900, 2**22, 1000, 2**26, {})
 
 
 def in_loop(test):
+    async def and_tidy(work):
+        try:
+            await work
+        finally:  # A stream that is cancelled starts the removal of its ads, in a new task.
+            while others := asyncio.all_tasks() - {asyncio.current_task()}:
+                for task in others:
+                    task.cancel()
+                await asyncio.wait(others)
+
     @wraps(test)
     def run(*arguments, **options):
-        asyncio.run(test(*arguments, **options))
+        asyncio.run(and_tidy(test(*arguments, **options)))
 
     return run
 
