@@ -1,6 +1,7 @@
-"""What the metrics count of a run's end."""
+"""What the metrics count of a run."""
 
-from daemoncore.metrics.table import RUNS_ENDED, TRANSFER_BYTES, TRANSFER_FAILURES
+from classad import ClassAd, typed
+from daemoncore.metrics.table import JOB_WAIT, RUNS_ENDED, TRANSFER_BYTES, TRANSFER_FAILURES
 from daemoncore.wire.jobs import HoldCode
 from daemoncore.wire.run_pb2 import RunEnded
 
@@ -10,6 +11,12 @@ _FAILED: dict[int, str] = {
     HoldCode.TRANSFER_OUTPUT_ERROR: "output",
 }
 _MOST_BYTES = 2**44  # The figure comes from the user's own starter.
+
+
+def count_wait(ad: ClassAd, until: float) -> None:
+    """While the job is still idle. Its owner may edit EnteredCurrentStatus, but not QDate."""
+    since = typed.integer(ad, "EnteredCurrentStatus", int(until))
+    JOB_WAIT.observe(int(until) - max(since, typed.integer(ad, "QDate")))
 
 
 def count_end(ended: RunEnded, *, has_files: bool) -> None:

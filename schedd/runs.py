@@ -7,7 +7,7 @@ from collections.abc import Callable
 from classad import ClassAd, typed
 from classad.packing import pack_own, unpack
 from daemoncore.gathering import Gathering
-from daemoncore.metrics.table import JOB_START, JOB_WAIT, TRANSFER_FAILURES
+from daemoncore.metrics.table import JOB_START, TRANSFER_FAILURES
 from daemoncore.throttle import throttled_log
 from daemoncore.wire import run_pb2
 from daemoncore.wire.channel import wire_text
@@ -27,7 +27,7 @@ from schedd.outbox import Outbox
 from schedd.queue import JobQueue
 from schedd.rules import Rule
 from schedd.run_ads import has_macros, own_ad_for_run, transfers_files
-from schedd.run_counts import count_end
+from schedd.run_counts import count_end, count_wait
 
 # Further apart than this, the time of day has been set during a run.
 _CLOCKS_AGREE_SECONDS = 10
@@ -88,7 +88,7 @@ class Runs:
         if claim.match_attributes:
             job.ad.update(claim.match_attributes)
         records.note_match(job.ad, slot, now, claim.pool)
-        JOB_WAIT.observe(int(now) - typed.integer(job.ad, "EnteredCurrentStatus", int(now)))
+        count_wait(job.ad, now)
         self._queue.move(job, JobState.RUNNING, now)
         self.launch(job, claim, slot, matched_ad, now, None if expands else job.ad)
 
@@ -172,7 +172,8 @@ class Runs:
             self._outbox.log(job, job_events.reconnected(job, now))
             return
         run.executing = True
-        JOB_START.observe(now - run.began_at)
+        if not run.is_at_site:  # That would be how late the site was asked.
+            JOB_START.observe(now - run.began_at)
         records.note_start(job.ad, now)
         self._effects.touch(job)
         self._queue.notice(job)
@@ -181,9 +182,10 @@ class Runs:
     def close(self, job: Job, run: Run, ended: RunEnded, *, counts: bool) -> Outputs | None:
         """Lets go of a job's or a node's run. Returns the outputs that are to be put in place."""
         self._untrack(job, run)
+        if not run.gang:  # Each of its nodes has been counted.
+            count_end(ended, has_files=bool(run.file_key))
         if run.gang or run.is_at_site:
             return None
-        count_end(ended, has_files=bool(run.file_key))
         self._effects.tell_startd(run.claim.startd, ToStartd(forget=run.id))
         if not run.file_key:
             return None

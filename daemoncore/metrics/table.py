@@ -62,11 +62,14 @@ JOBS_FINISHED = Counter(
 RUNS_ENDED = Counter(
     "runs_ended_total",
     _SCHEDD,
-    "Attempts to run a job. A `lost` one is the machine's fault.",
+    "Attempts to run a job, or a node of a parallel job. A `lost` one is the machine's fault.",
     outcome=("exited", "stopped", "lost", "refused"),
 )
 JOB_WAIT = Histogram(
-    "job_wait_seconds", _SCHEDD, "From becoming idle to getting a slot, to the second.", _LONG
+    "job_wait_seconds",
+    _SCHEDD,
+    "From becoming idle to getting a slot, or to a grid job's start at its site, to the second.",
+    _LONG,
 )
 JOB_START = Histogram(
     "job_start_seconds", _SCHEDD, "From getting a slot to the start, with the inputs.", _SLOW

@@ -12,6 +12,7 @@ from schedd.grid.attempts import ERROR, HELD_BY, ID, STATUS, THERE, Attempt, Att
 from schedd.jobs import Job, JobState
 from schedd.outbox import Outbox
 from schedd.queue import JobQueue
+from schedd.run_counts import count_wait
 from schedd.runs import Runs
 
 _DOWN_SINCE = "GridResourceUnavailableTime"
@@ -101,6 +102,7 @@ class Reports:
         for resource in ("Cpus", "Disk", "Memory"):
             slot[resource] = typed.integer(job.ad, f"Request{resource}")
         records.note_match(job.ad, slot, run.began_at)
+        count_wait(job.ad, run.began_at)
         self._queue.move(job, JobState.RUNNING, now)
         self._runs.on_started(job, run, RunStarted(), now)
 

@@ -21,6 +21,7 @@ from schedd.parallel import fate
 from schedd.parallel.node_ads import node_ad
 from schedd.parallel.spares import Spare
 from schedd.queue import JobQueue
+from schedd.run_counts import count_wait
 from schedd.runs import Runs
 
 # After node 0 has exited. The others are often just finishing, and would lose their outputs.
@@ -70,6 +71,7 @@ class Gangs:
             job.ad.update(own[0].claim.match_attributes)
             records.note_match(job.ad, own[0].slot, now, own[0].claim.pool)
             records.note_nodes(job.ad, _names(own), all_names)
+            count_wait(job.ad, now)
             self._queue.move(job, JobState.RUNNING, now)
             run = Run(secrets.token_hex(8), Claim("", NO_STARTD), pack_own(job.ad), "", 0, now)
             run.gang, run.began_elapsed = gang, self._runs.elapsed

@@ -6,6 +6,7 @@ from parallel_desk import ParallelDesk
 from classad import ClassAd
 from classad.packing import pack
 from daemoncore.errors import RequestError
+from daemoncore.metrics.table import JOB_WAIT, RUNS_ENDED
 from daemoncore.requests import FOR_NODES, WAITING_SINCE
 from daemoncore.wire.chirp_pb2 import JobCall, JobQuestion
 from daemoncore.wire.collector_pb2 import HandBack, MachineOrder, Word
@@ -410,3 +411,27 @@ def test_the_reasons_of_a_clusters_jobs_cost_one_search_for_the_held_one(carved)
     lobby.ready = Counting(lobby.ready)
     assert all("job 1.99" in carved.reason(f"1.{proc}") for proc in range(99))
     assert lobby.ready.looks < 1000
+
+
+def test_the_metrics_count_a_wait_for_the_job_and_a_run_for_each_node(carved):
+    for metric in (JOB_WAIT, RUNS_ENDED):
+        metric.take()
+    carved.negotiates = False
+    job = carved.parallel(2, **ALL)
+    carved.pass_time(3)
+    carved.negotiates = True
+    carved.settle()
+    carved.end_node(job, 0)
+    carved.end_node(job, 1)
+    *counts, seconds = JOB_WAIT.take()[()]
+    assert (sum(counts), seconds) == (1, 3) and RUNS_ENDED.take() == {("exited",): [2]}
+
+
+def test_an_edited_time_of_entry_cannot_spoil_the_total_of_the_waits(carved):
+    JOB_WAIT.take()
+    carved.negotiates = False
+    [job] = carved.submit()
+    carved.edit(job, EnteredCurrentStatus=str(-(2**62)))
+    carved.pass_time(2)
+    carved.match(job)
+    assert JOB_WAIT.take()[()][-1] == 2

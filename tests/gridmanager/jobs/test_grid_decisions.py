@@ -7,6 +7,7 @@ from desk import Desk
 from pool_harness import COMPLETED, HELD, IDLE, REMOVED, RUNNING, parse_events
 
 from daemoncore.errors import RequestError
+from daemoncore.metrics.table import JOB_START, JOB_WAIT, RUNS_ENDED
 from daemoncore.wire.common_pb2 import Hold
 from daemoncore.wire.grid_pb2 import GridOrder, GridProgress, GridReport, GridTrouble
 from daemoncore.wire.queue_pb2 import ActRequest
@@ -211,3 +212,15 @@ def test_no_order_of_commands_reports_and_restarts_strands_a_job(desk, seed):
         desk.say(job, ended=GONE)
     assert not (desk.queued(job) or desk.schedd.grid.by_owner)
     assert desk.codes().count(9) == 1
+
+
+def test_the_metrics_count_the_wait_until_the_start_at_the_site_and_the_run(desk):
+    for metric in (JOB_WAIT, JOB_START, RUNS_ENDED):
+        metric.take()
+    job = desk.grid()
+    desk.pass_time(9)
+    desk.say(job, RUNNING, started_at=int(desk.now) - 2)
+    desk.say(job, ended=exited())
+    *counts, seconds = JOB_WAIT.take()[()]
+    assert (sum(counts), seconds) == (1, 7)
+    assert RUNS_ENDED.take() == {("exited",): [1]} and JOB_START.take() == {}
