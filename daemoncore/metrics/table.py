@@ -17,8 +17,10 @@ SLOT_STATES = ("owner", "unclaimed", "matched", "claimed", "preempting", "draine
 BUILD = Gauge("build_info", _MASTER, "1, with the version of Kuntur.", version=())
 UP = Gauge("daemon_up", _MASTER, "1 if a daemon that should run is at work and answers, else 0.")
 RESTARTS = Counter("daemon_restarts_total", _MASTER, "Times that a daemon died and was replaced.")
-CPU = Counter("cpu_seconds_total", EVERY_DAEMON, "CPU time of the daemon, without its jobs.")
-MEMORY = Gauge("resident_bytes", EVERY_DAEMON, "Memory of a daemon that the master has started.")
+CPU = Counter("daemon_cpu_seconds_total", EVERY_DAEMON, "CPU time of the daemon, without its jobs.")
+MEMORY = Gauge(
+    "daemon_resident_memory_bytes", EVERY_DAEMON, "Memory of a daemon that the master has started."
+)
 LOOP_LAG = Histogram(
     "event_loop_lag_seconds", EVERY_DAEMON, "How late a timer is, sampled twice a second.", _QUICK
 )
@@ -89,7 +91,7 @@ TRANSFERS = Gauge(
 )
 SPOOL_FULL = Gauge("spool_full", _SCHEDD, "1 while a full disk keeps jobs from starting.")
 
-CYCLES = Histogram("cycle_seconds", _NEGOTIATOR, "Time of a negotiation cycle.", _QUICK)
+CYCLES = Histogram("negotiation_cycle_seconds", _NEGOTIATOR, "Time of a negotiation cycle.", _QUICK)
 MATCHES = Counter("matches_total", _NEGOTIATOR, "Matches. A claim may then run many jobs.")
 SUBMITTER_USAGE = Gauge(
     "submitter_usage", _NEGOTIATOR, "The slot weight that a submitter has claimed.", submitter=()

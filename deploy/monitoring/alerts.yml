@@ -58,7 +58,7 @@ groups:
           description: "See whether it lacks CPU time, or its machine swaps."
 
       - alert: KunturSlowCycles
-        expr: histogram_quantile(0.9, sum by (instance, le) (rate(kuntur_cycle_seconds_bucket[15m]))) > 15
+        expr: histogram_quantile(0.9, sum by (instance, le) (rate(kuntur_negotiation_cycle_seconds_bucket[15m]))) > 15
         for: 15m
         labels: {severity: warning}
         annotations:

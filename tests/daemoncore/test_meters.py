@@ -25,9 +25,10 @@ def test_a_report_has_only_what_is_new_and_the_parent_keeps_the_sum():
 
     page = asyncio.run(scenario())
     assert 'kuntur_matches_total{daemon="negotiator"} 6.0' in page
+    name = "kuntur_negotiation_cycle_seconds"
     for bound, count in {"0.0025": 0, "0.005": 1, "0.01": 2, "60.0": 2, "+Inf": 3}.items():
-        assert f'kuntur_cycle_seconds_bucket{{daemon="negotiator",le="{bound}"}} {count}.0' in page
-    assert 'kuntur_cycle_seconds_sum{daemon="negotiator"} 1000.011' in page
+        assert f'{name}_bucket{{daemon="negotiator",le="{bound}"}} {count}.0' in page
+    assert 'kuntur_negotiation_cycle_seconds_sum{daemon="negotiator"} 1000.011' in page
 
 
 def taken_from_a_shadow(*samples):

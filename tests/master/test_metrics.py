@@ -82,7 +82,7 @@ def test_the_numbers_follow_the_jobs(pool):
     assert grown("transfer_bytes_total", direction="input") > 5000
     assert grown("transfer_bytes_total", direction="output") == 3000
     assert grown("transfer_failures_total", direction="output") == 1
-    assert grown("matches_total") >= 2 and grown("cycle_seconds_count") >= 2
+    assert grown("matches_total") >= 2 and grown("negotiation_cycle_seconds_count") >= 2
     assert grown("commit_seconds_count", daemon="schedd") >= 3
     assert now.by("daemon", "event_loop_lag_seconds_count").keys() == {*ALL_UP, "shadow", "starter"}
     assert f"Job {held} of " in pool.log("SchedLog")
