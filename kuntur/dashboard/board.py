@@ -18,6 +18,7 @@ from kuntur.cli.priority_table import Record
 from kuntur.cli.tables import amount
 from kuntur.dashboard.job import find_job
 from kuntur.dashboard.machines import Machines, Slot
+from kuntur.dashboard.pilots import pilots
 from kuntur.dashboard.queue import Queue
 from kuntur.dashboard.shares import shares
 from kuntur.dashboard.sources import Source
@@ -131,24 +132,4 @@ class Board:
     def _read_pilots(self) -> Json:
         """The gridmanager answers only on the central machine."""
         is_here = not (self._pool or self._config.text("REGISTRY_HOST"))
-        overview = listing.ask(self._config) if is_here else Overview()
-        sites = [
-            {
-                "name": text(s.name),
-                "kind": text(s.kind),
-                "most": s.max_nodes,
-                "error": text(s.error),
-            }
-            for s in overview.sites
-        ]
-        blocks = [
-            {name: text(getattr(block, name)) for name in ("tag", "site", "state", "note")}
-            | {name: getattr(block, name) for name in ("nodes", "workers", "cpus", "busy_cpus")}
-            | {"seconds_left": block.seconds_left if block.HasField("seconds_left") else None}
-            for block in overview.blocks
-        ]
-        return {
-            "is_here": is_here,
-            "sites": listed(sites, _MOST_ROWS),
-            "blocks": listed(blocks, _MOST_ROWS),
-        }
+        return pilots(listing.ask(self._config) if is_here else Overview()) | {"is_here": is_here}

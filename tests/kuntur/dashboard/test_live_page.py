@@ -12,7 +12,9 @@ from live_pool import soon
 from condorfiles.config import load_config
 from daemoncore.clients.connection import make_query
 from daemoncore.clients.session import Session
+from daemoncore.wire.pilots_pb2 import Overview
 from daemoncore.wire.queue_pb2 import JobQuery
+from kuntur.dashboard.pilots import pilots
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -159,6 +161,21 @@ def test_the_keyboard_reaches_a_job_and_a_machine_and_keeps_its_place(board, pag
     page.locator("#machines a").press("Enter")
     page.get_by_text("4 of 4 cores in use").wait_for()
     assert page.locator("dialog").get_by_role("link").count() == 2
+
+
+def test_the_page_shows_pilot_blocks_and_a_sites_error_as_text(board, page):
+    data = soon(board.get, lambda data: data["pilots"])
+    assert data["pilots"] == pilots(Overview()) | {"is_here": True}
+    overview = Overview(sites=[{"name": "hpc", "kind": "slurm", "max_nodes": 8, "error": MARKUP}])
+    overview.blocks.add(tag="hpc-1", state="running", nodes=2, workers=1, cpus=16, busy_cpus=3)
+    overview.blocks.add(tag="hpc-2", state="queued", nodes=2, note=MARKUP, seconds_left=7200)
+    data["pilots"] |= pilots(overview)
+    page.route(re.compile("api/overview"), lambda route: route.fulfill(json=data))
+    page.goto(board.url)
+    page.get_by_text("hpc-2").wait_for()
+    shown = " ".join(page.inner_text("#pilots").split())
+    assert "up to 8 nodes" in shown and "hpc-1 running 1 / 2 3 / 16" in shown
+    assert shown.count(MARKUP) == 2 and page.locator("main img").count() == 0
 
 
 def test_a_page_without_the_token_says_what_to_do(board, page):
