@@ -113,6 +113,8 @@ def test_every_query_has_data_and_every_metric_is_scraped(pool, prometheus):
     until(lambda: {rule["health"] for rule in prometheus.rules()} == {"ok"})
     until(lambda: prometheus.numbers('kuntur_pilot_blocks{state="running"}') == [1])
     assert prometheus.numbers("kuntur_pilot_workers") == [1]
+    [down] = [p["targets"][0]["expr"] for p in panels if p["title"] == "Daemons down"]
+    assert prometheus.numbers(down.replace("kuntur_daemon_up", "gone_with_the_master")) == [0]
 
 
 def test_a_dead_daemon_raises_its_alert(pool, prometheus):
