@@ -1,5 +1,6 @@
 """What the checks know of the pool, what they report, and how none of them can hang."""
 
+import os
 import shlex
 import threading
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from condorfiles.config import Config
+from condorfiles.config.loading import root_file
 from daemoncore.clients.session import Session
 from daemoncore.folder import PoolFolder
 from daemoncore.logs import log_path
@@ -78,6 +80,14 @@ class Case:
 
     def ask(self, question: Callable[[], _Result]) -> _Result:
         return within(self.patience_seconds, question)
+
+
+def aimed(config: Config, command: str) -> str:
+    """A `condor_*` command has no --dir, and must not reach another pool than the checked one."""
+    root = config.root or PoolFolder.of(config).config
+    if root == root_file(os.environ):
+        return command
+    return f"CONDOR_CONFIG={shlex.quote(str(root))} {command}"
 
 
 def within(seconds: float, work: Callable[[], _Result]) -> _Result:

@@ -17,7 +17,7 @@ from daemoncore.errors import DeniedError, NoPoolError, PoolError, UnreachableEr
 from daemoncore.wire.collector_pb2 import AdKind
 from daemoncore.wire.lifeline_pb2 import Login
 from kuntur.cli.expressions import string_literal
-from kuntur.doctor.case import Case, Finding, Verdict, error, ok, sentence, skipped, warning
+from kuntur.doctor.case import Case, Finding, Verdict, aimed, error, ok, sentence, skipped, warning
 from master.roles import listed_roles
 
 _LOG_TAIL_BYTES = 2**14
@@ -114,7 +114,8 @@ def _startd(case: Case) -> Finding:
     if not slots:
         return error(
             "The collector has no slot of this machine, so no job runs here.",
-            f"If the startd is off, run 'condor_on -startd'. Otherwise see {case.log('startd')}.",
+            f"See {case.log('startd')}. If the startd is off, run: "
+            + aimed(case.config, "condor_on -startd"),
         )
     return ok(f"The startd offers {len(slots)} slot{'s' * (len(slots) > 1)}.")
 
@@ -141,18 +142,22 @@ def _absent(case: Case, role: str) -> Finding:
         )
     return error(
         f"The {role} is not running.{_last_death(case, role)}",
-        f"Start it with 'condor_on -{role}'. If it keeps failing, see {case.log(role)}.",
+        f"If it keeps failing, see {case.log(role)}. Start it with: "
+        + aimed(case.config, f"condor_on -{role}"),
     )
 
 
 def _silent(case: Case, role: str) -> Finding:
     if pid := _suspended_pid(case, role):
         return error(f"The {role} is suspended.", f"Resume it with: kill -CONT {pid}")
-    restart = f"'{case.kuntur('down')}' and '{case.kuntur('up')}'"
+    if role == "master":
+        restart = f"run '{case.kuntur('down')}' and '{case.kuntur('up')}'."
+    else:
+        restart = f"run: {aimed(case.config, f'condor_restart -fast -{role}')}"
     return error(
         f"The {role} does not answer within {case.patience_seconds:g} s.",
         f"See {case.log(role)}. If the machine is only busy, give a longer --timeout. Otherwise "
-        + (f"run {restart}." if role == "master" else f"run: condor_restart -fast -{role}"),
+        + restart,
     )
 
 

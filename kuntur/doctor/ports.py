@@ -20,7 +20,7 @@ from daemoncore.network import (
     port_of,
     split_address,
 )
-from kuntur.doctor.case import Case, Finding, Verdict, error, ok, sentence, skipped, warning
+from kuntur.doctor.case import Case, Finding, Verdict, aimed, error, ok, sentence, skipped, warning
 from master.roles import listed_roles
 
 _KNOBS = {"negotiator": ["NEGOTIATOR_PORT"], "schedd": ["SCHEDD_PORT", "TRANSFER_PORT"]}
@@ -66,7 +66,8 @@ def _port(case: Case, role: str, port: Port) -> Iterator[Finding]:
     if case.login and case.login.addresses.get(role):
         found = _reached(case, port.knob, join_address(port.host, port.number))
         if found.verdict is Verdict.ERROR:
-            yield found._replace(remedy="If that setting has changed, run: condor_restart")
+            restart = aimed(case.config, "condor_restart")
+            yield found._replace(remedy=f"If that setting has changed, run: {restart}")
     elif port.number >= 1024 or os.access(case.folder.private, os.X_OK):
         try:
             for listener in port.bind():
@@ -84,7 +85,8 @@ def _metrics(case: Case, port: Port) -> Iterator[Finding]:
             yield warning(f"The metrics: {refusal}".replace("NETWORK_", "METRICS_"))
     elif case.login:
         address = read_address(case.folder)
-        remedy = f"{case.log('master')} says why. Once that is mended, run: condor_reconfig"
+        reconfig = aimed(case.config, "condor_reconfig")
+        remedy = f"{case.log('master')} says why. Once that is mended, run: {reconfig}"
         if address is None:
             yield warning("The metrics are not served.", remedy)
         elif port.number not in (0, int(split_address(address)[1])):

@@ -14,7 +14,7 @@ from condorfiles.errors import FileError
 from daemoncore import locks
 from daemoncore.folder import PoolFolder
 from kuntur.config_report import examine
-from kuntur.doctor.case import Case, Finding, error, ok, warning
+from kuntur.doctor.case import Case, Finding, aimed, error, ok, warning
 from master.settings import Settings
 
 _SUBSYSTEMS = ("MASTER", "TOOL")
@@ -72,5 +72,5 @@ def _unapplied(config: Config) -> Iterator[Finding]:
     if changed := sorted({name.upper() for name, _ in old.items() ^ new.items()}):
         yield warning(
             f"The pool has not taken in the edits to {', '.join(changed)}.",
-            "Run: condor_reconfig",
+            f"Run: {aimed(config, 'condor_reconfig')}",
         )

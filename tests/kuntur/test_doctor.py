@@ -126,6 +126,14 @@ def test_edits_that_are_misspelt_unapplied_or_open_to_all(pool, doctor):
     has(text, "WARNING config", "chmod o-w")
 
 
+def test_a_remedy_is_aimed_at_the_pool_that_was_checked(pool, doctor, monkeypatch):
+    root = pool.dir / "condor_config"
+    with replaced(pool.work / "local.conf", "MEMORY = 999\n"):
+        has(doctor(pool), f"Run: CONDOR_CONFIG={root} condor_reconfig")
+        monkeypatch.setenv("CONDOR_CONFIG", str(root))
+        has(doctor(pool), "Run: condor_reconfig")
+
+
 @pytest.mark.parametrize("role", ["master", "collector", "schedd", "startd"])
 def test_a_suspended_daemon_is_named_with_its_process(pool, doctor, role):
     with suspended(pid := pool.pid(role)):
