@@ -3,6 +3,7 @@
 import time
 
 from kuntur.cli.credentials import moment
+from kuntur.cli.entry import CommandError
 from kuntur.cli.flags import Flag, Usage
 from kuntur.sql.front import FLAGS, moment_of, show
 
@@ -62,6 +63,8 @@ def run(arguments: list[str]) -> int:
     since, until = moment_of(line, "since"), moment_of(line, "until")
     end = int(time.time()) if until is None else until
     since = end - _USUAL_SPAN_SECONDS if since is None else since
+    if until is None and since > end:
+        raise CommandError(f"--since is {moment(since)}, which is in the future.")
     kinds = [by, "total"] if by else list(_NAMES)
     rows = " UNION ALL ".join(_ROWS.format(kind=kind, name=_NAMES[kind]) for kind in kinds)
     title = f"Jobs that ended from {moment(since)} to {moment(end)}"

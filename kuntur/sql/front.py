@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
+from classad import ClassAdException
+from classad.stored import parse_value
 from daemoncore.clients.schedd import ScheddClient
 from daemoncore.clients.whereabouts import listed
 from daemoncore.wire.channel import wire_text
@@ -73,8 +75,17 @@ def _selection(line: CommandLine, since: int | None, until: int | None) -> Selec
     bounds = [(">=", since), ("<", until)]
     span = [f"{ENDED_IN_AD} {operator} {at}" for operator, at in bounds if at is not None]
     ended = ["JobStatus == 4 || JobStatus == 3"] if span else []
-    constraint = all_of([*span, *ended, *constraints(line)])
+    constraint = all_of([*span, *ended, *map(_whole, constraints(line))])
     return Selection(owners=map(wire_text, line.values("user")), constraint=constraint)
+
+
+def _whole(constraint: str) -> str:
+    """Joined to the span, `a) || (b` would undo it, and a mistake's column would be wrong."""
+    try:
+        parse_value(constraint, old=True)
+    except ClassAdException as error:
+        raise CommandError(printable(f"--constraint is not a valid expression: {error}")) from None
+    return constraint
 
 
 def _schedds(line: CommandLine) -> Iterator[ScheddClient]:

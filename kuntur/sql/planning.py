@@ -34,6 +34,11 @@ def plan(statement: str) -> Plan:
     words = [word.lower() for word in _TOKEN.findall(statement) if word[:2] not in ("--", "/*")]
     if not words:
         raise CommandError("the statement is empty. Try: SELECT * FROM queue LIMIT 5")
+    if words[0] in (".", "\\", "show", "describe", "desc"):  # How other SQL shells list tables.
+        raise CommandError(
+            f"the views are {', '.join(VIEWS)}, and 'kuntur sql --columns' lists their columns. "
+            "Give one SELECT statement."
+        )
     if words[0] not in ("select", "with", "values"):
         near = get_close_matches(words[0], ["select"], cutoff=0.8)
         raise CommandError(
@@ -91,7 +96,7 @@ def _explained(message: str) -> str:
         return f"there is no view '{name}'. {hint}"
     if message == "not authorized" or "one statement at a time" in message:
         return _ONLY_READS
-    return f"in the statement: {message}. The language is SQLite's."
+    return f"in the statement: {message.rstrip('.')}. The language is SQLite's."
 
 
 def _instead_of(name: str) -> str:

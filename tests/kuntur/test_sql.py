@@ -173,6 +173,8 @@ def test_flags_narrow_the_views(rows, flags, clusters):
         ("SELECT abs(-9223372036854775808)", "integer overflow"),
         ("SELECT ?", "in the statement"),
         ("/* */", "empty"),
+        (".tables", "the views are jobs, queue, history"),
+        ("DESCRIBE jobs", "kuntur sql --columns"),
         ("SELECT '\udcff'", "not UTF-8"),
         ("DELETE FROM jobs", "read-only"),
         ("WITH x AS (SELECT 1) DELETE FROM jobs", "read-only"),
@@ -228,6 +230,15 @@ def test_the_report_has_a_span_and_three_formats(kuntur):
     assert kuntur("report", "--json", "--until", "2001-01-01") == "[]\n"
     assert "--since needs a time" in kuntur("report", "--since", "lately", status=1)
     assert "earlier" in kuntur("report", "--since", "1d", "--until", "2d", status=1)
+
+
+def test_a_constraint_is_judged_alone_and_cannot_undo_the_span(kuntur):
+    assert "column 9:" in kuntur("report", "--constraint", "Owner ==", status=1)
+    assert "not a valid" in kuntur("report", "--constraint", "true) || (true", status=1)
+
+
+def test_a_report_cannot_begin_in_the_future(kuntur):
+    assert "in the future" in kuntur("report", "--since", "2999-01-01", status=1)
 
 
 def test_the_manual_has_every_column_and_its_statements_run(kuntur):
