@@ -7,7 +7,7 @@ from functools import cache
 from condorfiles import knobs
 from condorfiles.check.catalogue import DAEMONS, Standing, plain_names, standing_of
 from condorfiles.check.findings import Finding, Severity
-from condorfiles.check.name_lists import missing_members
+from condorfiles.check.name_lists import missing_members, unlisted_groups
 from condorfiles.check.network import idle_network_knobs
 from condorfiles.check.security import remarks_on_list, why_idle
 from condorfiles.check.spelling import meant
@@ -91,6 +91,7 @@ class _Judge:
         yield from (Finding(Severity.WARNING, None, text) for text in config.warnings)
         yield from map(Finding.of, config.check())
         yield from missing_members(config)
+        yield from unlisted_groups(config, self._used)
         yield from idle_network_knobs(config)
         idle_by_use: dict[Place, list[str]] = {}
         for name in config.names_set():

@@ -19,6 +19,10 @@ if $(NUM_CPU)
   STARTD.NUM_CPUS = 4
 endif
 PREEMPT = false
+GROUP_NAMES = Optics, optics.lab
+GROUP_QUOTA_HALF = 0.5
+GROUP_QUOTA_DYNAMIC_optics = $(GROUP_QUOTA_HALF)
+GROUP_QUOTA_optics.lab = 2
 """
 
 
@@ -56,6 +60,8 @@ def test_a_clean_config_gets_no_complaint(check):
         ("UID_DOMAIN = lab # ours", "WARNING", "'# ours' is part of the value"),
         ("UID_DOMAIN = \u201clab\u201d", "WARNING", "curly quotes"),
         ("SEC_WRITE_INTEGRITY = required", "WARNING", "its owner alone"),
+        ("GROUP_QUOTA_DYNAMIC_optcs = 1\nGROUP_NAMES = optics", "WARNING", "Did you mean optics?"),
+        ("GROUP_PRIO_FACTOR_lab = 5", "WARNING", "GROUP_NAMES does not list lab."),
         ("JAVA = /usr/bin/java", "WARNING", "does not support"),
         ("USE_SHARED_PORT = true", "NOTE", "not needed"),
     ],
