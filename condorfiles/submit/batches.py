@@ -17,6 +17,7 @@ ATTRIBUTE_PREFIX = "my."
 REQUEST_PREFIX = "request_"
 
 _FROM_CONFIG = ("ARCH", "OPSYS", "OPSYSANDVER", "OPSYSMAJORVER", "OPSYSVER", "SPOOL")
+_DAG_OPENINGS = ("JOB", "SUBDAG", "SPLICE", "SUBMIT-DESCRIPTION")
 _NODE = Macro(NODE_MARK)
 
 
@@ -131,6 +132,8 @@ def _not_a_statement(statement: Directive) -> SubmitError:
         message = "Kuntur has no submit templates. Put those lines in a file and include it."
     elif rest and (name.lower() in SPELLINGS or name.startswith("+")):
         message = f"'=' is missing. Write '{name} = {rest[0].lstrip(': ')}'."
+    elif rest and word.upper() in _DAG_OPENINGS:
+        message = f"'{word}' is a DAG's statement. If this is a DAG, give it to condor_submit_dag."
     elif nearest(name, ["queue"]):
         message = f"'{word}' is not a statement. Did you mean 'queue'?"
     else:

@@ -1,6 +1,7 @@
 """A submit description, with what the command line adds to it."""
 
 import os
+import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -79,6 +80,21 @@ class Description(NamedTuple):
 
         return generate()
 
+    def _is_script(self) -> bool:
+        """A submit file too may begin with #!, to be run by condor_submit."""
+        first, *rest = self.text.splitlines() or [""]
+        if not first.startswith("#!") or "condor" in first or "kuntur" in first:
+            return False
+        return not any(QUEUE.fullmatch(line.strip()) for line in rest)
+
+    def _script_error(self) -> SubmitError:
+        program = shlex.quote(os.path.join(os.curdir, self.source))
+        return SubmitError(
+            "this is a script, not a submit file. Name it as a submit file's executable, "
+            f"or use: kuntur run -- {program}",
+            Place(self.source),
+        )
+
     def _read(self, reader: BatchReader) -> None:
         queues = [
             each for each in self.append if isinstance(each, str) and QUEUE.fullmatch(each.strip())
@@ -88,7 +104,12 @@ class Description(NamedTuple):
             queues.append(self.queue if QUEUE.fullmatch(self.queue) else f"queue {self.queue}")
         for line in self.before:
             reader.read(added(line, "the command line"))
-        reader.read(Lines(self.text, self.source, self.first_line), append)
+        try:
+            reader.read(Lines(self.text, self.source, self.first_line), append)
+        except SubmitError as error:
+            if not self._is_script():
+                raise
+            raise self._script_error() from error
         if queues and reader.batches:
             raise SubmitError(
                 "the description has this queue statement, so the command line can't add one.",
@@ -97,6 +118,8 @@ class Description(NamedTuple):
         for line in queues:
             reader.read(Lines(line, Place("-queue")), append)
         if not reader.batches:
+            if self._is_script():
+                raise self._script_error()
             message = "there is no queue statement. End the description with 'queue'."
             raise SubmitError(message, Place(self.source))
 

@@ -1,6 +1,8 @@
 """`kuntur run`: runs a submit file, a DAG or a command, and waits for the result."""
 
 import os
+import shlex
+import shutil
 import signal
 import sys
 import tempfile
@@ -14,7 +16,7 @@ from condorfiles.submit import Context
 from daemoncore.clients.session import Session
 from daemoncore.errors import NoPoolError
 from kuntur.advice import PoolAdvice
-from kuntur.cli.entry import warn
+from kuntur.cli.entry import CommandError, warn
 from kuntur.cli.flags import CommandLine, Flag, Usage
 from kuntur.cli.settings import command_config
 from kuntur.local_pool import temporary_pool
@@ -44,6 +46,7 @@ USAGE = Usage(
 
 def run(arguments: list[str]) -> int:
     split = arguments.index("--") if "--" in arguments else len(arguments)
+    _refuse_bare_program(arguments[:split])
     line, words = USAGE.parse(arguments[:split]), arguments[split + 1 :]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
@@ -77,6 +80,12 @@ def run(arguments: list[str]) -> int:
             print("\nInterrupted. The jobs were removed.", file=sys.stderr)
             raise
         return _conclude(batch, work, results, temporary)
+
+
+def _refuse_bare_program(words: list[str]) -> None:
+    """Its own flags would be taken for ours."""
+    if words and not os.path.isfile(words[0]) and shutil.which(words[0]):
+        raise CommandError(f"a command goes after --, as in: kuntur run -- {shlex.join(words)}")
 
 
 def _work(line: CommandLine, words: list[str], stack: ExitStack) -> "Work | DagWork":

@@ -123,3 +123,20 @@ def test_it_waits_through_a_restart_of_the_schedd_and_leaves_held_jobs_queued(po
 
     assert process.returncode == 1 and "1 succeeded, 0 failed, 1 held" in said
     assert pool.run("condor_q -af:j JobStatus") == f"1.1 {HELD}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "hint"),
+    [
+        (["uname", "-a"], "", "kuntur run -- uname -a"),
+        (["file"], "#!/bin/sh\necho hi\n", "kuntur run -- ./file"),
+        (["file"], "#!/bin/sh\nX=1\n", "kuntur run -- ./file"),
+        (["file"], "#!/bin/sh\nexecutable /bin/true\nqueue\n", "'=' is missing"),
+        (["file"], "JOB a a.sub\n", "condor_submit_dag"),
+    ],
+)
+def test_what_is_no_submit_file_is_named_for_what_it_is(pool, arguments, text, hint):
+    pool.write("file", text)
+    with start_in(pool, *arguments, stderr=subprocess.PIPE, text=True) as process:
+        assert hint in process.communicate()[1]
+    assert process.returncode == 1
