@@ -78,6 +78,8 @@ def summary(results: Sequence[Result], *, quote_errors: bool) -> Iterator[str]:
 
 def _last_words(job: ClassAd) -> str:
     name = typed.text(job, "Err")
+    if name == os.devnull:
+        return "Its error output was not kept. To keep it, add: error = $(Cluster).$(Process).err"
     path = os.path.join(typed.text(job, "Iwd"), name)
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return ""

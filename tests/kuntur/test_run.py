@@ -140,3 +140,9 @@ def test_what_is_no_submit_file_is_named_for_what_it_is(pool, arguments, text, h
     with start_in(pool, *arguments, stderr=subprocess.PIPE, text=True) as process:
         assert hint in process.communicate()[1]
     assert process.returncode == 1
+
+
+def test_a_failure_without_an_error_file_says_how_to_get_one(pool):
+    pool.write("mute.sub", "executable = /bin/false\nqueue\n")
+    with start_in(pool, "mute.sub", stdout=subprocess.PIPE, text=True) as process:
+        assert "exit code 1\n    Its error output was not kept" in process.communicate()[0]
