@@ -28,6 +28,17 @@ SUBCOMMANDS = {
     "report": "Sum up usage and efficiency by user and by group",
     "completion": "Print the script with which bash, zsh or fish completes these commands",
 }
+# What people try who come from other batch systems.
+_ELSEWHERE = {
+    "start": "kuntur up",
+    "stop": "kuntur down",
+    "cancel": "condor_rm",
+    "kill": "condor_rm",
+    "jobs": "condor_q",
+    "queue": "condor_q",
+    "watch": "condor_watch_q",
+    "logs": "condor_tail",
+}
 _HELP = """\
 Usage: kuntur COMMAND [OPTIONS]
 
@@ -62,10 +73,16 @@ def main(arguments: list[str]) -> int:
         print(f"kuntur {VERSION}")
         return 0
     if name not in SUBCOMMANDS:
-        from difflib import get_close_matches
-
-        near = get_close_matches(name, SUBCOMMANDS)
-        hint = f"Did you mean '{near[0]}'?" if near else f"Choose from {', '.join(SUBCOMMANDS)}."
-        raise CommandError(f"unknown command '{name}'. {hint}")
+        raise CommandError(f"unknown command '{name}'. {_instead_of(name)}")
     status: int = import_module(f"kuntur.commands.kuntur_{name}").run(rest)
     return status
+
+
+def _instead_of(name: str) -> str:
+    from difflib import get_close_matches
+
+    programs = [word for word in _HELP.replace(",", " ").split() if word.startswith("condor_")]
+    meanings = {each.removeprefix("condor_"): each for each in programs} | _ELSEWHERE
+    meanings |= {each: each for each in SUBCOMMANDS}
+    near = get_close_matches(name.removeprefix("condor_"), meanings)
+    return f"Did you mean '{meanings[near[0]]}'?" if near else "'kuntur --help' lists them."

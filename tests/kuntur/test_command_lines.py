@@ -91,6 +91,10 @@ def test_htcondors_abbreviations_work(text, meant):
     ("text", "message"),
     [
         ("condor_q -nobach", "Did you mean -nobatch?"),
+        ("kuntur status", "Did you mean 'condor_status'?"),
+        ("kuntur stop", "Did you mean 'kuntur down'?"),
+        ("kuntur docter", "Did you mean 'doctor'?"),
+        ("kuntur xyzzy", "kuntur --help"),
         ("condor_q -xml", "does not support -xml"),
         ("condor_q 3.x", "neither a job id"),
         ("condor_q -limit many", "whole number"),
