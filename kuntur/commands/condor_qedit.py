@@ -5,7 +5,7 @@ import sys
 from classad.literals import is_plain_name
 from daemoncore.wire.queue_pb2 import Assignment, Selection
 from kuntur.api.editing import edit_failure
-from kuntur.cli.entry import command
+from kuntur.cli.entry import command, warn
 from kuntur.cli.expressions import all_of, any_of, constraints, string_literal, typed_expression
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
 from kuntur.cli.job_selection import job_id, owner_name
@@ -29,6 +29,12 @@ USAGE = Usage(
     ),
     "condor_qedit 12.0 RequestMemory 4096 Note '\"second try\"'",
 )
+_REQUESTS = {
+    "request_cpus": "RequestCpus",
+    "request_gpus": "RequestGPUs",
+    "request_memory": "RequestMemory, in MB",
+    "request_disk": "RequestDisk, in KB",
+}
 
 
 @command
@@ -40,6 +46,10 @@ def main(arguments: list[str]) -> int:
         raise edit_failure([tally])
     for assignment in assignments:
         print(f'Set attribute "{assignment.name}" for {tally.done} matching jobs.')
+        if meant := _REQUESTS.get(assignment.name.lower()):
+            warn(
+                f"{assignment.name} is the submit file's word, and has no effect here. Set {meant}."
+            )
     if tally.denied:
         print(f"{tally.denied} more were left as they are. {tally.refusal}", file=sys.stderr)
     return 0

@@ -57,6 +57,12 @@ def test_parsl_can_force_out_a_job_that_is_left_in_the_queue(pool):
     assert pool.queue() == []
 
 
+def test_qedit_warns_of_a_submit_command_in_place_of_its_attribute(pool):
+    job = pool.submit("true", NEVER_RUNS)
+    assert "Set RequestMemory" in pool.attempt(f"condor_qedit {job} request_memory 512").stderr
+    assert pool.attempt(f"condor_qedit {job} RequestMemory 512").stderr == ""
+
+
 def test_qedit_sets_all_attributes_or_none(pool):
     job, _ = pool.submit_many(2, "true", NEVER_RUNS)
     reply = pool.run(f"""condor_qedit {job.cluster} A 'ProcId - 1' 'B="C:\\tmp é"'""")
