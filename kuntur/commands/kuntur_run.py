@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 
 from classad import typed
 from condorfiles.config import Config, load_config
+from condorfiles.errors import Place
+from condorfiles.macros import Line
 from condorfiles.submit import Context
 from daemoncore.clients.session import Session
 from daemoncore.errors import NoPoolError
@@ -90,7 +92,9 @@ def _refuse_bare_program(words: list[str]) -> None:
 
 def _work(line: CommandLine, words: list[str], stack: ExitStack) -> "Work | DagWork":
     requests = [
-        f"request_{flag} = {value}" for flag in ("cpus", "memory") if (value := line.value(flag))
+        Line(f"request_{flag} = {value}", Place(f"--{flag}"))
+        for flag in ("cpus", "memory")
+        if (value := line.value(flag))
     ]
     if words and not line.words:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="kuntur-output-"))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from condorfiles.arguments import join_arguments
+from condorfiles.macros import Line
 from condorfiles.submit import Cluster, Context, Description
 from kuntur.cli.entry import CommandError
 
@@ -34,7 +35,7 @@ class FileWork:
 class CommandWork:
     """Runs here, in this environment, and its output is copied to ours as it comes."""
 
-    def __init__(self, words: Sequence[str], requests: Sequence[str], scratch: Path) -> None:
+    def __init__(self, words: Sequence[str], requests: Sequence[Line], scratch: Path) -> None:
         program = shutil.which(words[0])
         if program is None:
             problem = "is not executable" if os.path.exists(words[0]) else "was not found"

@@ -146,3 +146,9 @@ def test_a_failure_without_an_error_file_says_how_to_get_one(pool):
     pool.write("mute.sub", "executable = /bin/false\nqueue\n")
     with start_in(pool, "mute.sub", stdout=subprocess.PIPE, text=True) as process:
         assert "exit code 1\n    Its error output was not kept" in process.communicate()[0]
+
+
+def test_a_bad_request_names_its_flag(pool):
+    arguments = ("--memory", "2 gigs", "--", "true")
+    with start_in(pool, *arguments, stderr=subprocess.PIPE, text=True) as process:
+        assert process.communicate()[1].startswith("ERROR: --memory: ")
