@@ -57,6 +57,7 @@ SECTIONS: dict[str, tuple[Command, ...]] = {
     "Names, logs and mail": (
         Command("batch_name", TEXT, "", WORKS,
                 "The name under which condor_q groups these jobs.", aliases=("JobBatchName",)),
+        Command("jobset", TEXT, "JobSetName", IGNORED, "The job set to which these jobs belong."),
         Command("batch_id", TEXT, "JobBatchId", WORKS, "A label that a batch's jobs share."),
         Command("description", TEXT, "JobDescription", WORKS, "A few words about the job."),
         Command("log", PATH, "", WORKS, "The file that gets the job's events.",

@@ -71,6 +71,11 @@ def test_a_file_with_an_equals_sign_in_its_name_is_a_file(submit, tmp_path):
     assert submit("-dry-run", "ads", "-terse", "rate=0.1.sub").stdout == "1.0 - 1.1\n"
 
 
+def test_a_job_set_is_named_as_missing(submit):
+    done = submit("-dry-run", "ads", "job.sub", "-a", "jobset = a")
+    assert "does not act on 'jobset'" in done.stderr
+
+
 def test_warnings_go_to_standard_error_and_can_be_switched_off(submit):
     arguments = ["-dry-run", "ads", "-terse", "job.sub", "-a", "priorty = 1"]
     done = submit(*arguments)
