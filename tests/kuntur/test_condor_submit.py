@@ -12,6 +12,7 @@ SIMPLE = "executable = job.sh\narguments = $(Process)\nrequest_memory = 1GB\nlog
 def submit(tmp_path, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     (tmp_path / "job.sh").write_text("#!/bin/sh\n")
+    (tmp_path / "job.sh").chmod(0o755)
     (tmp_path / "job.sub").write_text(SIMPLE)
 
     def run(*arguments, stdin="", **variables):
