@@ -4,6 +4,8 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from daemoncore.clients.connection import make_query
+from daemoncore.clients.schedd import ScheddClient
 from daemoncore.wire.queue_pb2 import ActRequest, JobQuery, Selection, Tally
 from kuntur.cli.expressions import all_of, constraints
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
@@ -52,10 +54,9 @@ def act(usage: Usage, line: CommandLine, action: Action, subcode: int = 0) -> in
     selections = [target.selection for target in targets]
     schedd = open_schedd(line)
     tallies = schedd.act(action.verb, selections, reason, subcode)
-    only_groups = not any(selection.jobs for selection in selections)
+    only_groups = not any(target.is_one_job for target in targets)
     found_nothing = only_groups and all(tally == Tally() for tally in tallies)
-    if found_nothing and not line.has("totals") and not schedd.count(JobQuery()).selected:
-        # As in HTCondor, this is no failure: scripts clean up with `condor_rm -all`.
+    if found_nothing and not line.has("totals") and _is_excused(schedd, selections):
         print("There are no jobs in the queue", file=sys.stderr)
         return 0
     for target, tally in zip(targets, tallies, strict=True):
@@ -130,3 +131,13 @@ def _totals(target: Target, tally: Tally) -> str:
         f"{tally.done} Succeeded, 0 Failed, {missing} Not Found, {tally.wrong_state} Bad Status, "
         f"{tally.already} Already Done, {tally.denied} Permission Denied"
     )
+
+
+def _is_excused(schedd: ScheddClient, selections: list[Selection]) -> bool:
+    """As in HTCondor: scripts clean up with `condor_rm -all`, and clients ask after a cluster."""
+    if schedd.count(JobQuery()).selected:
+        return False
+    if not any(selection.jobs for selection in selections):
+        return True
+    any_job = JobQuery(query=make_query(columns=["ClusterId"], limit=1))
+    return not list(schedd.rows(any_job, history=True))
