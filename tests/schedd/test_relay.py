@@ -1,6 +1,7 @@
 """The tunnel's relay, on real sockets."""
 
 import asyncio
+import gc
 import os
 import random
 import socket
@@ -16,7 +17,8 @@ def test_data_passes_whole_both_ways_and_a_close_frees_every_descriptor():
         with left, one, other, right:
             for end in (left, one, other, right):
                 end.setblocking(False)
-            before = os.listdir("/proc/self/fd")
+            gc.collect()  # Or earlier tests' descriptors may close meanwhile.
+            before = set(os.listdir("/proc/self/fd"))
             loop, relaying = asyncio.get_running_loop(), asyncio.create_task(relay(one, other))
             for source, sink in ((left, right), (right, left)):
                 sending, got = asyncio.create_task(loop.sock_sendall(source, data)), bytearray()
@@ -26,6 +28,6 @@ def test_data_passes_whole_both_ways_and_a_close_frees_every_descriptor():
                 assert got == data
             left.shutdown(socket.SHUT_RDWR)
             await relaying
-            assert os.listdir("/proc/self/fd") == before
+            assert set(os.listdir("/proc/self/fd")) == before
 
     asyncio.run(scene())

@@ -1,6 +1,7 @@
 """The conformance harness's pool, with what tests of Kuntur's own processes need."""
 
 import os
+import shlex
 import signal
 import sys
 import time
@@ -8,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import warm_commands
 from pool_harness import DEADLINE, Pool
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -44,6 +46,20 @@ class LivePool(Pool):
     def configure(self, *settings):
         """A probe of the runtimes costs as much as the pool's start, so tests ask for one."""
         super().configure("DOCKER =\nSINGULARITY =", *settings)
+
+    def attempt(self, command):
+        words = shlex.split(command)
+        if words[0] not in warm_commands.NAMES:
+            return super().attempt(command)
+        environ = {**os.environ, "CONDOR_CONFIG": str(self.dir / "condor_config")}
+        return warm_commands.run(words, self.work, environ, 2 * DEADLINE)
+
+    def stop(self):
+        if self.started:
+            self.started = False
+            words = ["kuntur", "down", "--dir", str(self.dir), "--fast"]
+            done = warm_commands.run(words, "/", dict(os.environ), 2 * DEADLINE)
+            assert done.returncode == 0, done.stderr
 
     def processes(self):
         return processes_under(self.dir)
