@@ -1,5 +1,6 @@
 """Checks a DAG, and writes the description of the job that manages it."""
 
+import gc
 import os
 import signal
 import sys
@@ -65,8 +66,14 @@ class Plan(NamedTuple):
 
 
 def load(files: Sequence[str], folder: str, options: Options, config: Config, warn: Warn) -> Plan:
-    dag = read_dag(files, folder, warn, own_folders=options.use_dag_dir)
-    check_for_cycles(dag)
+    was_collecting = gc.isenabled()
+    gc.disable()  # It would take a third of the time, and find nothing.
+    try:
+        dag = read_dag(files, folder, warn, own_folders=options.use_dag_dir)
+        check_for_cycles(dag)
+    finally:
+        if was_collecting:
+            gc.enable()
     if not dag.nodes:  # A generated one may well have nothing to do.
         warn(f"{files[0]}: it has no node. Declare one with: JOB NAME FILE")
     own_file = os.path.normpath(os.path.join(folder, options.config_file))
