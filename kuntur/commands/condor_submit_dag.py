@@ -1,13 +1,13 @@
 """condor_submit_dag: checks a workflow, and queues the job that manages it."""
 
 import os
-from pathlib import Path
 
-from condorfiles.submit import Context, Description
+from condorfiles.submit import Description
 from condorfiles.text import read_text
 from daemoncore.clients.session import Session
 from dagman import launch
 from dagman.options import Options
+from kuntur.api import submission
 from kuntur.cli.entry import command, warn
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
 from kuntur.cli.settings import command_config
@@ -87,11 +87,11 @@ def main(arguments: list[str]) -> int:
     if session is None:
         print(f"Wrote {description}. To run the DAG: condor_submit {description}")
         return 0
-    context = Context(config, Path.cwd(), os.environ, session.user, warn)
+    context = submission.own_context(config, warn)
     try:
         schedd = session.schedd()
         clusters = Description.from_file(description).clusters(context, schedd.new_cluster)
-        [cluster] = schedd.submit(clusters, warn)
+        [cluster] = submission.enqueue(clusters, schedd, warn).counts
     except Exception:
         os.unlink(description)  # Or the next attempt would need -force.
         raise

@@ -14,10 +14,10 @@ from classad import typed
 from condorfiles.config import Config, load_config
 from condorfiles.errors import Place
 from condorfiles.macros import Line
-from condorfiles.submit import Context
 from daemoncore.clients.session import Session
 from daemoncore.errors import NoPoolError
 from kuntur.advice import PoolAdvice
+from kuntur.api.submission import own_context
 from kuntur.cli.entry import CommandError, warn
 from kuntur.cli.flags import CommandLine, Flag, Usage
 from kuntur.cli.settings import command_config
@@ -58,7 +58,7 @@ def run(arguments: list[str]) -> int:
         config, session, temporary = _pool(line.value("config"), stack)
         batch = Batch(config, session)
         settings = load_config("SUBMIT", root=config.root) if temporary else config
-        context = Context(settings, Path.cwd(), os.environ, session.user, warn)
+        context = own_context(settings, warn)
         is_closed = temporary and not config.words("FLOCK_TO")
         remove = remove_and_wait if isinstance(work, Work) else work.remove
         try:

@@ -16,6 +16,7 @@ from daemoncore.errors import NoPoolError, UnreachableError
 from daemoncore.wire.common_pb2 import JobId
 from daemoncore.wire.jobs import JobStatus
 from daemoncore.wire.queue_pb2 import ActRequest, JobQuery, Selection
+from kuntur.api.submission import enqueue
 
 UNMADE = 0  # In place of a JobStatus.
 
@@ -40,7 +41,7 @@ class Batch:
             return self.cluster_ids[-1]
 
         clusters = work.clusters(context, new_cluster)
-        self.size = sum(self._schedd.submit(clusters, context.warn).values())
+        self.size = sum(enqueue(clusters, self._schedd, context.warn).counts.values())
 
     def statuses(self) -> Counter[int]:
         """Of the jobs that are still in the queue, or have yet to be made."""
