@@ -4,6 +4,7 @@ Loading is most of such a command's time, and so was a quarter of the suite's. T
 commands themselves, and those of shared pools, start them as a user does.
 """
 
+import ctypes
 import gc
 import json
 import os
@@ -18,14 +19,16 @@ from importlib import import_module
 
 _VERBS = "q history status submit userprio rm hold release qedit config_val on off reconfig"
 NAMES = {f"condor_{verb}" for verb in _VERBS.split()}
+_NETWORK = "/proc/thread-self/ns/net"  # A test may have entered a namespace.
 _CLIENTS = ("session", "schedd", "collector", "accounts", "master", "connection")
 
 
 def run(words, cwd, environ, seconds):
     ours, theirs = socket.socketpair()
     with ours, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        with theirs:
-            socket.send_fds(_parent()[0], [b"!"], [theirs.fileno(), out.fileno(), err.fileno()])
+        with theirs, open(_NETWORK) as network:
+            descriptors = [each.fileno() for each in (theirs, out, err, network)]
+            socket.send_fds(_parent()[0], [b"!"], descriptors)
         ours.settimeout(seconds)
         ours.sendall(json.dumps([words, str(cwd), environ]).encode() + b"\n")
         status = int(ours.recv(16) or -1)  # Nothing comes after a traceback.
@@ -50,14 +53,16 @@ def _serve():
     line = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while descriptors := socket.recv_fds(line, 1, 3)[1]:
+    while descriptors := socket.recv_fds(line, 1, 4)[1]:
         if not os.fork():
             _be_a_command(mains, *descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
 
 
-def _be_a_command(mains, caller, out, err):
+def _be_a_command(mains, caller, out, err, network):
+    if not os.path.samestat(os.fstat(network), os.stat(_NETWORK)):
+        assert ctypes.CDLL(None).setns(network, 0) == 0
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     sys.argv, cwd, environ = json.loads(os.fdopen(caller, closefd=False).readline())
     os.dup2(out, 1), os.dup2(err, 2), os.chdir(cwd)
