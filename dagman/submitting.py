@@ -79,6 +79,8 @@ class Submitter:
         parts, sizes = list[SubmitPart](), dict[int, int]()
         try:
             for cluster in self._descriptions.clusters(node, self._workflow, schedd.new_cluster):
+                if cluster.id in self._workflow.jobs.by_cluster:  # Promised to an earlier node.
+                    raise PoolError("it has restarted in the middle of a submission.")
                 own = list(parts_of(cluster))
                 sizes[cluster.id] = _size(own)
                 parts += own
