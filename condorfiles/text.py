@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from typing import IO
 
 from condorfiles.errors import FileError
 
@@ -52,6 +53,13 @@ def printable(text: str) -> str:
 def plain_words(text: str) -> str:
     """A program's output on one line, with a space for all that can't be printed."""
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
+def last_line(file: IO[bytes], tail_bytes: int) -> str:
+    """Of a program's error output, short enough to quote. Empty if it has said nothing."""
+    file.seek(max(0, os.fstat(file.fileno()).st_size - tail_bytes))
+    lines = file.read(tail_bytes).decode(errors="replace").strip().splitlines()
+    return lines[-1].strip()[:200] if lines else ""
 
 
 def _wide_encoding(data: bytes) -> str | None:

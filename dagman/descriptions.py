@@ -10,7 +10,7 @@ from condorfiles.arguments import job_environment
 from condorfiles.config import Config
 from condorfiles.macros import Line
 from condorfiles.submit import Cluster, Context, Description
-from condorfiles.submit.queueing import QUEUE
+from condorfiles.submit.queueing import has_queue_statement
 from dagman import launch
 from dagman.graph import DagError, Node
 from dagman.progress import Stage
@@ -78,7 +78,7 @@ class Descriptions:
                 append.append(Line(f"{command} = {value}", node.place))
         if node.inline:
             text, (source, first_line) = node.inline
-            has_queue = any(QUEUE.fullmatch(line.strip()) for line in text.split("\n"))
+            has_queue = has_queue_statement(text.split("\n"))
             return Description(
                 text, source, "", before, append, None if has_queue else "1", first_line
             )

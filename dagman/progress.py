@@ -24,7 +24,6 @@ class DagStatus(IntEnum):
     """As $DAG_STATUS."""
 
     OK = 0
-    ERROR = 1
     NODE_FAILED = 2
     ABORTED = 3
     REMOVED = 4

@@ -17,9 +17,6 @@ class Line:
         self._out = Counter[str]()
         self._numbers = count()
 
-    def __bool__(self) -> bool:
-        return bool(self._waiting)
-
     def add(self, node: Node) -> None:
         heap = self._waiting.setdefault(self._category(node), [])
         heapq.heappush(heap, (-node.priority, next(self._numbers), node))

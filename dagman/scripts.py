@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import IO, NamedTuple
 
+from condorfiles.text import last_line
 from dagman.checks import find_program
 from dagman.graph import Node, When
 from dagman.node_jobs import ending
@@ -109,9 +110,8 @@ def _last_words(errors: IO[bytes] | None) -> str:
     if errors is None:
         return ""
     with errors:
-        errors.seek(max(0, os.fstat(errors.fileno()).st_size - _QUOTED_BYTES))
-        lines = errors.read(_QUOTED_BYTES).decode(errors="replace").strip().splitlines()
-    return f", after: {lines[-1].strip()[:200]}" if lines else ""
+        line = last_line(errors, _QUOTED_BYTES)
+    return f", after: {line}" if line else ""
 
 
 def _macros(node: Node, when: When, workflow: Workflow, manager: int) -> dict[str, object]:

@@ -20,7 +20,7 @@ An expansion can change only if it is volatile, or if one of the names that it r
 `Macro(text, place, literal=True)` is never expanded. Mistakes raise `MacroError`.
 """
 
-from condorfiles.macros.expander import Expander, Macro, Reads
+from condorfiles.macros.expander import Expander, Macro, Reads, escape_dollars
 from condorfiles.macros.lines import Line, Lines
 from condorfiles.macros.programs import program_output
 from condorfiles.macros.statements import Assignment, Directive, statements
@@ -37,6 +37,7 @@ __all__ = [
     "Reads",
     "Template",
     "compile_template",
+    "escape_dollars",
     "program_output",
     "statements",
 ]

@@ -128,12 +128,12 @@ class Expander:
             elif isinstance(part, Call) and own.isdisjoint(part.names()):
                 piece = f"${part.function}({self._resolve(part.arguments, key, aliases, place)})"
             elif isinstance(part, Call):
-                piece = _escape(self.expand(part.source, place))
+                piece = escape_dollars(self.expand(part.source, place))
             else:
                 default = part.default and self._resolve(part.default, key, aliases, place)
                 if part.key in own:
                     old = self.lookup(key) or self.lookup(part.key) or Macro("")
-                    piece = (_escape(old.text) if old.literal else old.text) or default or ""
+                    piece = (escape_dollars(old.text) if old.literal else old.text) or default or ""
                 else:
                     inner = self._resolve(part.name, key, aliases, place)
                     piece = f"$({inner})" if default is None else f"$({inner}:{default})"
@@ -235,5 +235,6 @@ class Expansion:
         return text
 
 
-def _escape(text: str) -> str:
+def escape_dollars(text: str) -> str:
+    """What expands to `text` itself."""
     return text.replace("$", "$(DOLLAR)")

@@ -11,7 +11,7 @@ from condorfiles.macros import Line, Lines
 from condorfiles.submit.batches import Batch, BatchReader, added
 from condorfiles.submit.clusters import Cluster, ClusterMaker
 from condorfiles.submit.context import Context, Report, SubmitError
-from condorfiles.submit.queueing import QUEUE, Queue
+from condorfiles.submit.queueing import QUEUE, Queue, has_queue_statement
 from condorfiles.submit.recipes import MOST_LATE_JOBS, asks_for_limits
 from condorfiles.submit.rules.starting import starting_attributes
 from condorfiles.text import read_text
@@ -85,7 +85,7 @@ class Description(NamedTuple):
         first, *rest = self.text.splitlines() or [""]
         if not first.startswith("#!") or "condor" in first or "kuntur" in first:
             return False
-        return not any(QUEUE.fullmatch(line.strip()) for line in rest)
+        return not has_queue_statement(rest)
 
     def _script_error(self) -> SubmitError:
         program = shlex.quote(os.path.join(os.curdir, self.source))

@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from condorfiles.errors import Place
-from condorfiles.macros import Expander, Lines, program_output
+from condorfiles.macros import Expander, Lines, escape_dollars, program_output
 from condorfiles.submit.command import Kind
 from condorfiles.submit.context import Report, SubmitError
 from condorfiles.submit.items import COLUMNS, ambiguities
@@ -23,6 +24,11 @@ _BOUND = r"\s*(-?[0-9]{1,18})?\s*"
 _SLICE = rf"\[{_BOUND}(?::{_BOUND}(?::{_BOUND})?\]|\](?=\s))"
 _PADDING = " \t\xa0\udca0\f\x1a"
 _FORMS = "Write 'queue [COUNT] [NAMES] in|from|matching ITEMS', or just 'queue [COUNT]'."
+
+
+def has_queue_statement(lines: Iterable[str]) -> bool:
+    """By the text alone, without its includes and conditions."""
+    return any(QUEUE.fullmatch(line.strip()) for line in lines)
 
 
 class Item(NamedTuple):
@@ -144,7 +150,7 @@ def _lines_from(source: str, place: Place, expander: Expander) -> list[str]:
         raise SubmitError("'from' needs a file, a command and a |, or a list in ( ).", place)
     if source.endswith("|"):
         # The statement was expanded as a whole, and must not be again.
-        text = program_output(source[:-1].replace("$", "$(DOLLAR)"), expander, place)
+        text = program_output(escape_dollars(source[:-1]), expander, place)
     else:
         try:
             text = read_text(

@@ -17,7 +17,7 @@ from condorfiles.arguments import job_environment
 from condorfiles.config import config_from_text
 from condorfiles.errors import Place
 from condorfiles.knobs.submit import KNOBS
-from condorfiles.macros import Macro
+from condorfiles.macros import Macro, escape_dollars
 from condorfiles.submit.batches import Batch
 from condorfiles.submit.context import Context, Report, SubmitError
 from condorfiles.submit.factory import JobFactory
@@ -114,7 +114,7 @@ class Recipe:
     def _make_context(self) -> Context:
         stored = self._stored
         lines = (
-            f"{name} = {' '.join(stored['knobs'][name].splitlines()).replace('$', '$(DOLLAR)')} "
+            f"{name} = {escape_dollars(' '.join(stored['knobs'][name].splitlines()))} "
             for name in _KNOBS
             if name in stored["knobs"]
         )

@@ -8,6 +8,7 @@ from classad.references import reads
 from classad.stored import unparse
 from condorfiles.config import Config, ConfigError
 from condorfiles.config.loading import config_from_text
+from condorfiles.macros import escape_dollars
 from daemoncore.pilots.names import BLOCK, ENDS_AT, SITE, TIME_LEFT
 from daemoncore.pilots.sites import EVERYBODY, Site, read_sites
 from daemoncore.requests import declares_at_most
@@ -63,7 +64,7 @@ def worker_settings(site: Site, tag: str) -> str:
     if EVERYBODY not in site.users:
         clauses.append(" || ".join(f"TARGET.Owner =?= {unparse(user)}" for user in site.users))
     if site.start:
-        clauses.append(unparse(ExprTree(site.start)).replace("$", "$(DOLLAR)"))
+        clauses.append(escape_dollars(unparse(ExprTree(site.start))))
     return _SETTINGS.format(
         vacate_seconds=int(site.drain_seconds / 2),
         own=site.settings,

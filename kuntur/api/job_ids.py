@@ -16,7 +16,10 @@ def job_id(word: str) -> JobId | None:
 
 def as_expression(word: str) -> str:
     """What is true of the jobs with this id. Any other text is an expression already."""
-    if (job := job_id(word)) is None:
-        return word
+    job = job_id(word)
+    return word if job is None else expression_for(job)
+
+
+def expression_for(job: JobId) -> str:
     proc = "" if job.proc == WHOLE_CLUSTER else f" && ProcId == {job.proc}"
     return f"ClusterId == {job.cluster}{proc}"

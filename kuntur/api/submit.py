@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from classad import ClassAd, ExprTree
 from classad.stored import unparse
-from condorfiles.macros import Assignment, Directive, Expander, Lines, Macro, statements
+from condorfiles.macros import (
+    Assignment,
+    Directive,
+    Expander,
+    Lines,
+    Macro,
+    escape_dollars,
+    statements,
+)
 from condorfiles.submit.batches import BatchReader
 from condorfiles.submit.context import Report
 from condorfiles.submit.queueing import QUEUE
@@ -138,7 +146,7 @@ class Submit(MutableMapping[str, str]):
             config, chosen = current_config("SUBMIT"), dag_options(options)
             manager = Submit(manager_text([os.fspath(filename)], chosen, config, warn))
         if python := os.environ.get(PYTHON_VARIABLE):  # The program's own may not have Kuntur.
-            manager["executable"] = python.replace("$", "$(DOLLAR)")
+            manager["executable"] = escape_dollars(python)
         return manager
 
     if not TYPE_CHECKING:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from daemoncore.wire.queue_pb2 import Selection
+from kuntur.api.job_ids import expression_for
 from kuntur.cli.expressions import all_of, any_of
 from kuntur.cli.job_selection import WHOLE_CLUSTER
 from kuntur.cli.tables import Field, Row, amount, known, string
@@ -14,11 +15,7 @@ def with_nodes(selection: Selection) -> Selection:
     clusters = [job.cluster for job in selection.jobs if job.proc in (WHOLE_CLUSTER, 0)]
     if selection.owners or not clusters:
         return selection
-    named = [
-        f"ClusterId == {job.cluster}"
-        + ("" if job.proc == WHOLE_CLUSTER else f" && ProcId == {job.proc}")
-        for job in selection.jobs
-    ]
+    named = list(map(expression_for, selection.jobs))
     named += (
         f'DAGManJobId =?= {n} || (isInteger(DAGManJobId) && JobBatchId =?= "{n}.0")'
         for n in clusters

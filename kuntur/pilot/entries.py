@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from condorfiles.macros import escape_dollars
+
 
 def _heading(name: str) -> str:
     return f"# The site {name}, from 'kuntur pilots add'.\nPILOT_SITES = $(PILOT_SITES) {name}\n"
@@ -10,8 +12,7 @@ def _heading(name: str) -> str:
 
 def with_site(text: str, name: str, values: Mapping[str, str]) -> str:
     lines = (
-        f"PILOT_{name.upper()}_{part} = {value.replace('$', '$(DOLLAR)')}\n"
-        for part, value in values.items()
+        f"PILOT_{name.upper()}_{part} = {escape_dollars(value)}\n" for part, value in values.items()
     )
     return f"{without_site(text, name).rstrip(chr(10))}\n\n{_heading(name)}{''.join(lines)}"
 

@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from classad import ClassAd, typed
+from condorfiles.text import last_line
 from daemoncore.wire.jobs import JobStatus
 from kuntur.cli.tables import printable
 from kuntur.run.waiting import Stuck
@@ -84,6 +85,5 @@ def _last_words(job: ClassAd) -> str:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return ""
     with open(path, "rb") as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - 4096))
-        lines = file.read().decode(errors="replace").strip().splitlines()
-    return f"{name} ends with: {lines[-1].strip()[:200]}" if lines else ""
+        line = last_line(file, 4096)
+    return f"{name} ends with: {line}" if line else ""

@@ -1,7 +1,7 @@
 """Runs the commands that tests use most in forks of a process that has imported them.
 
-Loading is most of such a command's time, and so was a quarter of the suite's. The tests of the
-commands themselves, and those of shared pools, start them as a user does.
+Loading is most of such a command's time. The tests of the commands themselves, and those of shared
+pools, start them as a user does.
 """
 
 import ctypes
