@@ -5,11 +5,9 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
 from functools import partial
-from itertools import takewhile
 
-from classad import ClassAd
 from classad.borrowing import packed_tree
-from daemoncore.answers import SLICE_SECONDS, answer, meeting, predicate
+from daemoncore.answers import SLICE_SECONDS, answer, meeting
 from daemoncore.daemon import Daemon
 from daemoncore.errors import PoolError, RequestError
 from daemoncore.identity.caller import Caller, Level
@@ -34,6 +32,7 @@ from schedd.arrival import Arrival
 from schedd.census import census
 from schedd.changing import Changer
 from schedd.core import Core
+from schedd.history_queries import answer_from_history
 from schedd.idle_reasons import reads_reason
 from schedd.job_pages import JobPage, job_pages
 from schedd.protection import check_submitter
@@ -44,7 +43,6 @@ from schedd.shadows import Shadows
 from schedd.spool import Spool
 from schedd.store import Store
 from schedd.submission import Origin, Submission
-from schedd.url_secrets import concealed
 
 # A command returns when its events are in the log, so that condor_wait can follow it at once.
 _LOG_PATIENCE_SECONDS = 20
@@ -134,16 +132,7 @@ class QueueService:
     @rpc(Level.READ)
     def history(self, _caller: Caller, request: JobQuery) -> AsyncIterator[Answer]:
         self._pump.try_flush()  # Or a job that has just left the queue would be in neither.
-        selection = request.selection
-        # `since` has to see the jobs that the constraints leave out.
-        constraints = [] if request.since else [selection.constraint, request.query.constraint]
-        choice = Choice(selection, *constraints)
-        stored = self._store.search_history(choice, oldest_first=request.oldest_first)
-        ads: Iterator[ClassAd | None] = (ad and concealed(ad) for ad in stored)
-        if request.since:
-            reached = predicate(request.since)
-            ads = takewhile(lambda ad: ad is None or not reached(ad), ads)
-        return answer(request.query, _meeting(request, ads))
+        return answer_from_history(self._store, request)
 
     @rpc(Level.READ)
     async def count(self, _caller: Caller, request: JobQuery) -> Counts:
@@ -204,10 +193,3 @@ class QueueService:
         choice = Choice(selection, selection.constraint, query.constraint)
         shown = self._core.idle_reasons.shown if explained else None
         return meeting(selection.constraint, job_pages(self._core.queue.batches(choice), shown))
-
-
-def _meeting(request: JobQuery, ads: Iterator[ClassAd | None]) -> Iterator[ClassAd | None]:
-    if not request.selection.constraint:
-        return ads
-    wanted = predicate(request.selection.constraint)
-    return (ad if ad is not None and wanted(ad) else None for ad in ads)

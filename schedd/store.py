@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from classad import ClassAd, ClassAdException
 from classad.packing import pack_own, unpack
+from classad.pages import Page
 from daemoncore import garbage, locks
 from daemoncore.database import Database, Schema, StoreError, UnfitError, sealed, unsealed
 from daemoncore.transfer.spool import jobs_folder
@@ -16,6 +17,7 @@ from daemoncore.wire.queue_pb2 import Selection
 from daemoncore.wire.shadows_pb2 import Delivery
 from schedd.effects import Changes, Entry, IntentRow
 from schedd.history import DROP_UNUSED_CLUSTER, History
+from schedd.history_spans import Span
 from schedd.job_rows import job_statements, read_jobs
 from schedd.jobs import Backlog, Claim, Cluster, Job, Run
 from schedd.parallel import node_rows
@@ -144,6 +146,9 @@ class Store:
     def search_history(self, choice: Choice, *, oldest_first: bool) -> Iterator[ClassAd | None]:
         """None is a chance to pause."""
         return self._history.read(choice, oldest_first=oldest_first)
+
+    def history_pages(self, choice: Choice, span: Span, *, oldest_first: bool) -> Iterator[Page]:
+        return self._history.pages(choice, span, oldest_first=oldest_first)
 
     def prune_history(self, most_bytes: float) -> bool:
         """Does a slice of the work, and says whether there may be more."""

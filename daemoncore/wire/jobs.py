@@ -7,6 +7,9 @@ from classad import ClassAd
 from classad.packing import unpack
 from daemoncore.wire.common_pb2 import JobAd
 
+# A removed job has no CompletionDate.
+ENDED_AT = "((CompletionDate ?: 0) > 0 ? CompletionDate : EnteredCurrentStatus)"
+
 
 class JobStatus(IntEnum):
     IDLE = 1
@@ -42,6 +45,12 @@ class HoldCode(IntEnum):
     SINGULARITY_TEST_FAILED = 45
     JOB_DURATION_EXCEEDED = 46
     JOB_EXECUTE_EXCEEDED = 47
+
+
+def ended_within(since: int | None, until: int | None = None) -> str:
+    """A constraint that a schedd recognizes, so that it passes over the history of other times."""
+    bounds = [(">=", since), ("<", until)]
+    return " && ".join(f"{ENDED_AT} {operator} {at}" for operator, at in bounds if at is not None)
 
 
 def unpack_job(job: JobAd) -> ClassAd:

@@ -1,6 +1,7 @@
 """condor_history: shows the jobs that have left the queue."""
 
 from daemoncore.wire.common_pb2 import Query
+from daemoncore.wire.jobs import ended_within
 from daemoncore.wire.queue_pb2 import JobQuery
 from kuntur.api.job_ids import as_expression
 from kuntur.cli.entry import command
@@ -36,7 +37,6 @@ USAGE = Usage(
     ),
     "condor_history -limit 10 -af:jh ExitCode RemoteWallClockTime",
 )
-_ENDED_AT = "((CompletionDate ?: 0) > 0 ? CompletionDate : EnteredCurrentStatus)"
 _ROWS_PER_PAGE = 1000
 
 
@@ -60,7 +60,7 @@ def main(arguments: list[str]) -> int:
 def _request(line: CommandLine) -> JobQuery:
     clauses = constraints(line)
     if (moment := line.integer("completedsince")) is not None:
-        clauses.append(f"{_ENDED_AT} >= {moment}")
+        clauses.append(ended_within(moment))
     directions = [use.name for use in line.uses if use.name in ("forwards", "backwards")]
     # HTCondor's callers pass -1 for no limit.
     limit = line.integer("limit", -1) or line.integer("match", -1) or 0

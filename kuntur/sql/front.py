@@ -7,10 +7,12 @@ from datetime import datetime
 
 from classad import ClassAdException
 from classad.stored import parse_value
+from daemoncore.clients.connection import make_query
 from daemoncore.clients.schedd import ScheddClient
 from daemoncore.clients.whereabouts import listed
 from daemoncore.wire.channel import wire_text
-from daemoncore.wire.queue_pb2 import Selection
+from daemoncore.wire.jobs import ended_within
+from daemoncore.wire.queue_pb2 import JobQuery, Selection
 from kuntur.cli.durations import seconds_of
 from kuntur.cli.entry import CommandError
 from kuntur.cli.expressions import all_of, constraints
@@ -21,7 +23,6 @@ from kuntur.cli.tables import printable
 from kuntur.sql.formats import as_csv, as_json, as_table
 from kuntur.sql.planning import plan
 from kuntur.sql.snapshot import Result, result_of
-from kuntur.sql.views import ENDED_IN_AD
 
 FLAGS = (
     Flag("j|son", "Print an array of objects"),
@@ -62,25 +63,26 @@ def show(
     statement: str, line: CommandLine, since: int | None, until: int | None, title: str = ""
 ) -> None:
     """Only a table has the title."""
-    lines_of, selection = chosen_format(line), _selection(line, since, until)
-    with result_of(plan(statement), _schedds(line), selection, _Progress()) as result:
+    lines_of, request = chosen_format(line), _request(line, since, until)
+    with result_of(plan(statement), _schedds(line), request, _Progress()) as result:
         if title and lines_of is as_table:
             print(title, end="\n\n")
         write(lines_of(result))
 
 
-def _selection(line: CommandLine, since: int | None, until: int | None) -> Selection:
+def _request(line: CommandLine, since: int | None, until: int | None) -> JobQuery:
     if since is not None and until is not None and since >= until:
         raise CommandError("--since must be earlier than --until.")
-    bounds = [(">=", since), ("<", until)]
-    span = [f"{ENDED_IN_AD} {operator} {at}" for operator, at in bounds if at is not None]
+    # By itself, the span is a constraint that the history need not evaluate job by job.
+    span = ended_within(since, until)
     ended = ["JobStatus == 4 || JobStatus == 3"] if span else []
-    constraint = all_of([*span, *ended, *map(_whole, constraints(line))])
-    return Selection(owners=map(wire_text, line.values("user")), constraint=constraint)
+    constraint = all_of([*ended, *map(_whole, constraints(line))])
+    selection = Selection(owners=map(wire_text, line.values("user")), constraint=constraint)
+    return JobQuery(selection=selection, query=make_query(span))
 
 
 def _whole(constraint: str) -> str:
-    """Joined to the span, `a) || (b` would undo it, and a mistake's column would be wrong."""
+    """Joined to others, `a) || (b` would undo them, and a mistake's column would be wrong."""
     try:
         parse_value(constraint, old=True)
     except ClassAdException as error:

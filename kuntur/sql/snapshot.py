@@ -11,7 +11,7 @@ from classad import Value
 from classad.stored import unparse
 from daemoncore.clients.connection import make_query
 from daemoncore.clients.schedd import ScheddClient
-from daemoncore.wire.queue_pb2 import JobQuery, Selection
+from daemoncore.wire.queue_pb2 import JobQuery
 from kuntur.cli.entry import CommandError
 from kuntur.cli.tables import printable
 from kuntur.sql.guard import allow_interrupts, restrict
@@ -31,14 +31,14 @@ class Result(NamedTuple):
 def result_of(
     plan: Plan,
     schedds: Iterable[ScheddClient],
-    selection: Selection,
+    request: JobQuery,
     on_progress: Callable[[int], None],
 ) -> Iterator[Result]:
-    """`on_progress` hears how many more jobs have been read, and 0 after the last."""
+    """`request` chooses the jobs. `on_progress` hears how many more are read, and 0 at the end."""
     # Without a name, it is a private file that is deleted as it is opened, and that spares memory.
     with _worded_errors(), closing(sqlite3.connect("", isolation_level=None)) as db:
         allow_interrupts(db)
-        copy = _Copy(db, plan, selection, on_progress)
+        copy = _Copy(db, plan, request, on_progress)
         try:
             copy.fill(schedds)
         finally:
@@ -69,10 +69,10 @@ class _Copy:
         self,
         db: sqlite3.Connection,
         plan: Plan,
-        selection: Selection,
+        request: JobQuery,
         on_progress: Callable[[int], None],
     ) -> None:
-        self._db, self._plan, self._selection, self._on_progress = db, plan, selection, on_progress
+        self._db, self._plan, self._request, self._on_progress = db, plan, request, on_progress
         self._read = [c for c in plan.columns if c.name.lower() in plan.read or c.name in KEY]
         self._inputs = list(dict.fromkeys(each for c in self._read for each in c.inputs))
 
@@ -107,16 +107,23 @@ class _Copy:
 
     def _fetch(self, schedd: ScheddClient, *, history: bool) -> None:
         inputs = [each for each in self._inputs if not (history and _is_of_the_moment(each))]
-        query = make_query(columns=[each.attribute for each in inputs], limit=self._plan.most_rows)
-        rows = schedd.rows(JobQuery(selection=self._selection, query=query), history=history)
-        insert = (
-            f"INSERT INTO {'_past' if history else '_queued'}"
-            f" (schedd, in_queue, {', '.join(each.name for each in inputs)})"
-            f" VALUES (?, {int(not history)}{', ?' * len(inputs)})"
-        )
+        names, constraint = [each.attribute for each in inputs], self._request.query.constraint
+        query = make_query(constraint, names, limit=self._plan.most_rows)
+        request = JobQuery(selection=self._request.selection, query=query)
+        rows = schedd.rows(request, history=history)
         while batch := list(islice(rows, _BATCH_ROWS)):
-            columns = map(_storable, inputs, zip(*batch, strict=True))
-            self._db.executemany(insert, zip(repeat(schedd.name), *columns))
+            columns = {
+                each.name: _storable(each, values)
+                for each, values in zip(inputs, zip(*batch, strict=True), strict=True)
+                # Python binds a NULL slowly, and many columns have nothing else.
+                if values[0] is not Value.Undefined or values.count(values[0]) < len(values)
+            }
+            self._db.executemany(
+                f"INSERT INTO {'_past' if history else '_queued'}"
+                f" ({', '.join(['schedd', 'in_queue', *columns])})"
+                f" VALUES (?, {int(not history)}{', ?' * len(columns)})",
+                zip(repeat(schedd.name, len(batch)), *columns.values(), strict=True),
+            )
             self._on_progress(len(batch))
 
 

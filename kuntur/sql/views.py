@@ -55,8 +55,6 @@ _ENDED = (
     "CASE WHEN {JobStatus} IN (3, 4)"
     " THEN coalesce(nullif({CompletionDate}, 0), {EnteredCurrentStatus}) END"
 )
-# The same for the schedd, so that it can leave out the jobs of other times.
-ENDED_IN_AD = "((CompletionDate ?: 0) > 0 ? CompletionDate : EnteredCurrentStatus)"
 # With +AccountingGroup a job has only GROUP.USER. The inner rtrim cuts it at its last dot.
 _GROUP = (
     "coalesce({AcctGroup:text}, CASE WHEN {AccountingGroup:text} IS NOT {AcctGroupUser:text} THEN"

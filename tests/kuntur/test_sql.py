@@ -15,7 +15,7 @@ from pool_harness import DEADLINE, HELD, RUNNING
 
 from condorfiles.config import load_config
 from daemoncore.clients.session import Session
-from daemoncore.wire.queue_pb2 import Selection
+from daemoncore.wire.queue_pb2 import JobQuery
 from kuntur.commands.kuntur import main
 from kuntur.sql.planning import plan
 from kuntur.sql.snapshot import result_of
@@ -276,7 +276,7 @@ def test_a_job_that_moves_to_the_history_meanwhile_is_seen_once(pool):
             moves.pop()()
 
     statement = plan(f"SELECT state, in_queue FROM jobs WHERE job_id = '{job}'")
-    with result_of(statement, [schedd], Selection(), after_the_queue_is_read) as result:
+    with result_of(statement, [schedd], JobQuery(), after_the_queue_is_read) as result:
         assert list(result.rows) == [("removed", 0)]
 
 
