@@ -83,7 +83,7 @@ class History:
                     if sieve is None:
                         pages = self._noting(ids, pages, damaged)
                     else:  # The others' jobs too, or a query for one user would never gain.
-                        everyones = in_pages(self._jobs(ids, None, unread := []))
+                        everyones = in_pages(self._jobs(ids, None, unread := list[str]()))
                         yield from (each.part([]) for each in self._noting(ids, everyones, unread))
                 for page in pages:
                     yield from within(span, page)

@@ -8,17 +8,16 @@ import hmac
 import json
 import re
 import secrets
-import sys
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
-from socketserver import TCPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
+from condorfiles.errors import FileError
 from daemoncore.errors import PoolError
 from daemoncore.wire.common_pb2 import JobId
 from kuntur.dashboard.board import Board
+from kuntur.dashboard.bounded import BoundedHandler, BoundedServer
 from kuntur.dashboard.use import SPANS_SECONDS
 from kuntur.dashboard.values import Json, text
 
@@ -45,9 +44,7 @@ class Refusal(Exception):
         self.status = status
 
 
-class Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
+class Server(BoundedServer):
     def __init__(self, board: Board, port: int) -> None:
         self.board, self.token = board, secrets.token_urlsafe(32)
         self.static = {
@@ -62,17 +59,9 @@ class Server(ThreadingHTTPServer):
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_address[1]}/#token={self.token}"
 
-    def server_bind(self) -> None:
-        TCPServer.server_bind(self)  # HTTPServer would ask DNS for the machine's name.
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), OSError):  # A browser hangs up whenever it likes.
-            super().handle_error(request, client_address)
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(BoundedHandler):
     server: Server
-    timeout = 20
 
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
@@ -82,12 +71,15 @@ class _Handler(BaseHTTPRequestHandler):
                 raise Refusal(HTTPStatus.MISDIRECTED_REQUEST, "use 127.0.0.1 or localhost.")
             if path in self.server.static:  # These say nothing of the pool.
                 self._send(HTTPStatus.OK, *self.server.static[path])
-            else:
-                self._check_token()
+                return
+            self._check_token()
+            with self.server.admitting(self.connection) as has_seat:
+                if not has_seat:
+                    raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "too many pages ask at once.")
                 self._send_json(HTTPStatus.OK, self._answer(path, dict(parse_qsl(query))))
         except Refusal as refusal:
             self._send_json(refusal.status, {"error": text(str(refusal))})
-        except PoolError as error:
+        except (PoolError, FileError) as error:
             self._send_json(HTTPStatus.SERVICE_UNAVAILABLE, {"error": text(str(error))})
 
     def end_headers(self) -> None:
@@ -117,10 +109,11 @@ class _Handler(BaseHTTPRequestHandler):
         elif path == "/api/machine":
             found, missing = board.machine(query.get("name", "")), "the pool has no such machine."
         elif path == "/api/job":
-            parts = re.fullmatch(r"([0-9]{1,15})(?:\.([0-9]{1,15}))?", query.get("id", "").strip())
-            if not parts:
-                raise Refusal(HTTPStatus.BAD_REQUEST, "write a job's id as 12 or 12.3.")
-            found = board.job(JobId(cluster=int(parts[1]), proc=int(parts[2] or 0)))
+            schedd, _, job = query.get("id", "").strip().rpartition("#")
+            if not (parts := re.fullmatch(r"([0-9]{1,15})(?:\.([0-9]{1,15}))?", job)):
+                advice = "write a job's id as 12, 12.3 or SCHEDD#12.3."
+                raise Refusal(HTTPStatus.BAD_REQUEST, advice)
+            found = board.job(JobId(cluster=int(parts[1]), proc=int(parts[2] or 0)), schedd)
             missing = "there is no such job in the queue or in the history."
         if found is None:
             raise Refusal(HTTPStatus.NOT_FOUND, missing)

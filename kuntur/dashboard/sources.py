@@ -15,6 +15,7 @@ _UNWATCHED_PAUSE_SECONDS = 30
 _OVERDUE_SECONDS = 10
 
 _Value = TypeVar("_Value")
+Spawn = Callable[[Callable[[], None]], None]  # Runs a task in a thread.
 
 
 class Source(Generic[_Value]):
@@ -26,6 +27,7 @@ class Source(Generic[_Value]):
         self.read_at: float | None = None
         self._failure, self._asked_at = "", 0.0
         self._wanted = threading.Event()
+        self._is_stopped = False
 
     @property
     def trouble(self) -> str:
@@ -37,9 +39,12 @@ class Source(Generic[_Value]):
     def want(self) -> None:
         self._wanted.set()
 
+    def stop(self) -> None:
+        self._is_stopped = True
+
     def run(self) -> None:
         pace = Pace(_LEAST_PAUSE_SECONDS)
-        while True:
+        while not self._is_stopped:
             self._asked_at = began_at = time.monotonic()
             try:
                 self.value, self.read_at, self._failure = self._read(), time.time(), ""

@@ -71,14 +71,16 @@ def past_use(rows: Iterable[Row], now: float) -> Curve:
 class Use:
     def __init__(self, began_at: float) -> None:
         self._lock = threading.Lock()
-        self._busy, self._total, self._measured, self._past = Curve(), Curve(), Curve(), Curve()
+        self._busy, self._total, self._measured = Curve(), Curve(), Curve()
+        self._pasts: dict[str, Curve] = {}  # By schedd.
         self._past_since, self._first_sample_at = began_at, began_at
         self._has_sample = False
 
-    def set_past(self, curve: Curve, since: float) -> None:
+    def set_past(self, curve: Curve, since: float, schedd: str = "") -> None:
         """Nothing is known of the time before `since`."""
         with self._lock:
-            self._past, self._past_since = curve, since
+            self._past_since = max(since, self._past_since) if self._pasts else since
+            self._pasts[schedd] = curve
 
     def note(self, now: float, busy: float, total: float) -> None:
         with self._lock:
@@ -103,7 +105,8 @@ class Use:
                 earlier = max(start, self._past_since), min(end, self._first_sample_at)
                 measured = self._measured.between(start, end)
                 known = measured + max(0, earlier[1] - earlier[0])
-                area = self._busy.between(start, end) + self._past.between(*earlier)
+                area = self._busy.between(start, end)
+                area += sum(past.between(*earlier) for past in self._pasts.values())
                 busy.append(_mean(area, known))
                 total.append(_mean(self._total.between(start, end), measured))
         since = self._first_sample_at

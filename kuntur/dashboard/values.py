@@ -8,7 +8,7 @@ from kuntur.cli.tables import printable, string
 Json = dict[str, Any]
 
 _LONGEST_TEXT = 400
-_NAMES = ("name", "owner", "account")
+_NAMES = ("name", "owner", "account", "schedd")
 
 
 def text(value: Any) -> str:

@@ -1,6 +1,6 @@
 // What the dialog shows of one job, or of one machine.
 
-import { bar, el, gauge, link, note, swatch, table } from "./dom.js";
+import { bar, el, gauge, jobLink, note, swatch, table } from "./dom.js";
 import { all, meter } from "./panels.js";
 import { counted, duration, moment, number, sentence, size } from "./words.js";
 
@@ -32,7 +32,9 @@ function use(resources) {
   return table(["Resource", "Use and request.grow", "Used.number", "Requested.number"], rows);
 }
 
-export function job({ cluster, proc, siblings, stage, outcome, facts, ...rest }) {
+export function job({ cluster, proc, siblings, stage, outcome, facts, ...rest }, schedds) {
+  const schedd = schedds.length > 1 && rest.schedd;
+  if (schedd) facts.push(["Schedd", schedd]);
   return [
     el("p.outcome", swatch(stage), el("b", sentence(stage)), outcome && `: ${outcome}`),
     el("dl", facts.map(([name, value]) => el("div", el("dt", name), el("dd", value)))),
@@ -42,13 +44,13 @@ export function job({ cluster, proc, siblings, stage, outcome, facts, ...rest })
     use(rest.use),
     el(
       "nav",
-      el("span", proc > 0 && link("job", `${cluster}.${proc - 1}`, "← Previous job")),
-      el("span", proc + 1 < siblings && link("job", `${cluster}.${proc + 1}`, "Next job →")),
+      el("span", proc > 0 && jobLink(schedd, `${cluster}.${proc - 1}`, "← Previous job")),
+      el("span", proc + 1 < siblings && jobLink(schedd, `${cluster}.${proc + 1}`, "Next job →")),
     ),
   ];
 }
 
-export function machine({ cpus, list }, schedd) {
+export function machine({ cpus, list }, schedds) {
   const looks = { busy: "running", free: "free", closed: "removed" };
   const rows = list.items.map((slot) => [
     [slot.name.split("@")[0], slot.is_remainder && note("what is left")],
@@ -56,7 +58,10 @@ export function machine({ cpus, list }, schedd) {
     number(slot.cpus),
     size(slot.memory_mib),
     el("div.name", { title: slot.user }, slot.user),
-    slot.job && (slot.schedd === schedd ? link("job", slot.job) : [slot.job, note(`at ${slot.schedd}`)]),
+    slot.job && [
+      schedds.includes(slot.schedd) ? jobLink(schedds.length > 1 && slot.schedd, slot.job, slot.job) : slot.job,
+      schedds.join() !== slot.schedd && note(`at ${slot.schedd}`),
+    ],
   ]);
   const more = list.count - rows.length;
   return [

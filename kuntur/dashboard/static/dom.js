@@ -42,6 +42,9 @@ export function update(parent, ...children) {
 export const link = (kind, name, ...label) =>
   el("a", { href: `#${new URLSearchParams({ [kind]: name })}` }, label.length ? label : name);
 
+// Each schedd numbers its own jobs. `schedd` is left out where the pool has only one.
+export const jobLink = (schedd, id, ...label) => link("job", schedd ? `${schedd}#${id}` : id, ...label);
+
 export const note = (...words) => el("p.note", words);
 
 export const swatch = (stage) => el(`i.swatch.${stage}`);

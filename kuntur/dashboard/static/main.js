@@ -44,7 +44,7 @@ function list(id, data, few, show, empty) {
     el("button", { "data-fold": id }, label),
     el("span", `${number(items.length)} of ${number(data.count)}`),
   );
-  return [el("div", show(items)), data.count > few && more];
+  return [el("div", show(items, latest)), data.count > few && more];
 }
 
 function showLists() {
@@ -116,7 +116,7 @@ async function showDetail() {
   if (hash !== location.hash) return;
   update(byId("detail-heading"), `${sentence(kind)} ${place.get(kind)}`);
   const failure = data instanceof Error && el("p.outcome", explain(data));
-  update(byId("detail"), failure || details[kind](data, latest?.title));
+  update(byId("detail"), failure || details[kind](data, latest?.schedds ?? []));
   if (!dialog.open) dialog.showModal();
 }
 

@@ -1,6 +1,6 @@
 // The parts of the overview. Each turns the server's data into elements.
 
-import { bar, el, gauge, link, note, swatch, table } from "./dom.js";
+import { bar, el, gauge, jobLink, link, note, swatch, table } from "./dom.js";
 import { counted, duration, number, sentence, size } from "./words.js";
 
 const STAGES = ["done", "failed", "removed", "running", "held", "idle", "later"];
@@ -53,28 +53,30 @@ export function shares(users) {
   ];
 }
 
-export function batches(items) {
-  const rows = items.map(({ name, account, ids, counts, example, is_dag: isDag, is_active: isActive }) => {
+export function batches(items, { schedds, daemons }) {
+  const rows = items.map(({ name, account, ids, counts, example, is_dag: isDag, is_active: isActive, ...batch }) => {
+    const schedd = schedds.length > 1 && batch.schedd;
+    const isStale = daemons.some((each) => each.role === "one schedd" && each.name === schedd);
     const stages = STAGES.filter((stage) => counts[stage]);
     const total = stages.reduce((sum, stage) => sum + counts[stage], 0);
     const words = (some) => some.map((stage) => `${number(counts[stage])} ${stage}`).join(", ");
     const rest = words(stages.filter((stage) => stage !== "done"));
     return [
       [
-        el("div.name", { title: name }, isDag && el("span.tag", "DAG"), link("job", example, name)),
-        el("p.note.name", `${account} · ${ids}`),
+        el("div.name", { title: name }, isDag && el("span.tag", "DAG"), jobLink(schedd, example, name)),
+        el("p.note.name", [account, schedd, ids].filter(Boolean).join(" · ")),
       ],
       [
         bar(stages.map((stage) => [stage, counts[stage]]), words(stages)),
         note(isActive ? rest : ["Ended", rest && `: ${rest}`]),
       ],
       [number(counts.done ?? 0), el("span.muted", ` / ${number(total)}`)],
-    ];
+    ].map((cell) => (isStale ? el("div.stale", cell) : cell));
   });
   return table(["Batch", "Progress.grow", "Done.number"], rows);
 }
 
-export function reasons(items) {
+export function reasons(items, { schedds }) {
   const entries = items.map((item) => {
     const owners = item.owners.join(", ") + (item.more_owners ? ` and ${item.more_owners} more` : "");
     const words = el(
@@ -83,7 +85,7 @@ export function reasons(items) {
       note(
         [owners, item.kind, item.varies && "details differ"].filter(Boolean).join(" · "),
         " · see ",
-        link("job", item.example),
+        jobLink(schedds.length > 1 && item.schedd, item.example),
       ),
     );
     return el("li", el("b", number(item.count)), words);

@@ -1,11 +1,14 @@
 """What the dashboard works out, with no pool."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from kuntur.cli.priority_table import Record
 from kuntur.dashboard.job import describe
 from kuntur.dashboard.machines import Machines
-from kuntur.dashboard.queue import reasons
+from kuntur.dashboard.queue import Queue, reasons
+from kuntur.dashboard.schedds import ABSENCE_SECONDS, MOST_SCHEDDS, Schedds
 from kuntur.dashboard.shares import shares
 from kuntur.dashboard.use import Curve, Use, past_use
 from kuntur.dashboard.values import listed, text
@@ -74,14 +77,51 @@ def test_a_machine_sums_its_slots_whatever_their_ads_hold():
     assert machines.detail("m")["list"]["count"] == 4 and machines.detail("other") is None
 
 
-def test_reasons_that_differ_only_in_paths_and_numbers_are_one():
-    def held(reason, count):
-        return Waiting(
-            Jobs.of([1, 0, 5, "optics", *[None] * len(COLUMNS)], count), reason, False, 13
-        )
+def held(reason, count, owner="optics"):
+    return Waiting(Jobs.of([1, 0, 5, owner, *[None] * len(COLUMNS)], count), reason, False, 13)
 
-    found = reasons([held("no /a/1.dat", 2), held("by user", 3), held("no /b/22.dat", 2)])
+
+def test_reasons_that_differ_only_in_paths_and_numbers_are_one():
+    waiting = [held("no /a/1.dat", 2), held("by user", 3), held("no /b/22.dat", 2)]
+    found = [each.as_json() for each in reasons(waiting)]
     assert [(each["count"], each["varies"]) for each in found] == [(4, True), (3, False)]
+
+
+def test_the_reasons_of_several_schedds_are_joined():
+    one = Queue({"held": 5}, [], [], reasons([held("no /a", 2), held("by user", 3)], "one"))
+    two = Queue({"held": 4}, [], [], reasons([held("no /b", 4, "ann")], "two"))
+    whole = Queue.joined([one, two])
+    first = whole.held[0].as_json()
+    assert (first["count"], first["owners"], first["varies"]) == (6, ["ann", "optics"], True)
+    assert (first["reason"], first["schedd"], whole.totals) == ("no /a", "one", {"held": 9})
+    assert one.held[1].owners.total() == 2
+
+
+def test_the_pasts_of_several_schedds_add_up():
+    use = Use(50)
+    for schedd, since in (("one", 5), ("two", 12), ("two", 12)):
+        use.set_past(past_use([[4, 5, 10, 20, 2, 1]], now=52), since, schedd)
+    assert [use.series(100, now=99.5)["busy"][at] for at in (7, 15)] == [None, 4]
+
+
+def test_schedds_are_followed_as_they_come_and_go_up_to_a_bound():
+    schedds = Schedds(None, None, Use(0), (threads := []).append)
+
+    def followed(names, now):
+        schedds.note_listed(names, "", now)
+        return [each.name for each in schedds.readers]
+
+    assert followed(["b", "a"], 0) == followed(["b"], 10) == ["a", "b"] and len(threads) == 2
+    assert followed(["b"], ABSENCE_SECONDS) == ["b"]
+    many = [f"c{number}" for number in range(MOST_SCHEDDS)]
+    assert len(followed(many, ABSENCE_SECONDS)) == MOST_SCHEDDS and schedds.left_out == 1
+
+
+def test_a_schedd_that_is_named_is_the_only_one():
+    schedds = Schedds(None, "chosen", Use(0), lambda _task: None)
+    schedds.begin(SimpleNamespace(knows_of=lambda _role: True))
+    schedds.look_for_others(None)
+    assert [each.name for each in schedds.readers] == ["chosen"]
 
 
 def test_a_timeline_has_the_last_run_and_use_stands_against_the_request():

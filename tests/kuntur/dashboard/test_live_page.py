@@ -178,6 +178,20 @@ def test_the_page_shows_pilot_blocks_and_a_sites_error_as_text(board, page):
     assert shown.count(MARKUP) == 2 and page.locator("main img").count() == 0
 
 
+def test_with_several_schedds_a_batch_names_its_own_and_leads_to_its_job(board, page):
+    data = board.get()
+    [own] = data["schedds"]
+    data["schedds"].append("far")
+    data["batches"]["items"][0]["schedd"] = "far"
+    data["daemons"].append({"role": "one schedd", "name": "far", "trouble": "at far: no answer."})
+    page.route(re.compile("api/overview"), lambda route: route.fulfill(json=data))
+    page.goto(board.url)
+    page.get_by_role("link", name="earlier").click()
+    page.get_by_text("Use against request").wait_for()
+    assert f"{own}#1.0" in page.inner_text("dialog") and "At far" in page.inner_text("#alerts")
+    assert page.locator("#batches .stale a").all_inner_texts() == ["busy"]
+
+
 def test_a_page_without_the_token_says_what_to_do(board, page):
     page.goto(board.url.partition("#")[0])
     page.get_by_text("Open the address that 'kuntur dashboard' has printed").wait_for()
