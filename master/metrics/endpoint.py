@@ -23,7 +23,8 @@ class Endpoint:
     def __init__(self, master: Daemon, web: Web) -> None:
         self._master, self._folder, self._web = master, master.folder, web
         self._reconfigured = asyncio.Event()
-        master.on_reconfig.append(lambda _config: self._reconfigured.set())
+        web.own_names = _own_names(master.config)
+        master.on_reconfig.append(self._on_reconfig)
 
     async def run(self) -> None:
         while True:
@@ -48,6 +49,10 @@ class Endpoint:
             with suppress(OSError):
                 path.unlink()
 
+    def _on_reconfig(self, config: Config) -> None:
+        self._web.own_names = _own_names(config)
+        self._reconfigured.set()
+
     def _open(self, port: Port | None) -> socket.socket | None:
         self.withdraw()
         if port is None or (listener := _listen(port)) is None:
@@ -65,6 +70,11 @@ class Endpoint:
             return None
         _log.info("Metrics are at http://%s/metrics.", join_address(host, number))
         return listener
+
+
+def _own_names(config: Config) -> frozenset[str]:
+    configured = map(config.text, ("FULL_HOSTNAME", "HOSTNAME", "METRICS_INTERFACE"))
+    return frozenset(name.lower() for name in ("localhost", socket.gethostname(), *configured))
 
 
 def _wanted(config: Config) -> tuple[Port | None, Path | None]:

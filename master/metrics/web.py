@@ -1,6 +1,7 @@
 """Just enough HTTP for `GET /metrics`, within bounds that no client can move."""
 
 import asyncio
+import ipaddress
 import secrets
 import socket
 from collections.abc import Awaitable, Callable, Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from daemoncore.crowd import Crowd
 from daemoncore.errors import PoolError
 from daemoncore.metrics.discovery import read_token
+from daemoncore.network import split_address
 from daemoncore.sockets import read_head
 from daemoncore.throttle import throttled_log
 
@@ -17,6 +19,7 @@ MOST_CLIENTS = 32  # That are yet to send their request, and as many that await 
 _REQUEST_SECONDS = 5
 _ANSWER_SECONDS = 30
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_BY_NAME = "Use its address or its own name. With METRICS_TOKEN_FILE, any name will do."
 
 _Clients = Crowd["asyncio.Task[object] | None"]
 _log = throttled_log(__name__)
@@ -25,6 +28,7 @@ _log = throttled_log(__name__)
 class Web:
     def __init__(self, page: Callable[[], Awaitable[bytes]]) -> None:
         self.token_file: Path | None = None
+        self.own_names = frozenset[str]()
         self._page = page
         # Apart, so that a flood of silent clients can't displace a scrape that is under way.
         self._asking, self._waiting = _Clients(MOST_CLIENTS), _Clients(MOST_CLIENTS)
@@ -51,6 +55,9 @@ class Web:
                 return "404 Not Found", b"The metrics are at /metrics.\n"
             case _:
                 return "400 Bad Request", b"Only GET /metrics is served here.\n"
+        if not self.token_file and (name := _foreign_name(headers, self.own_names)) is not None:
+            _log.warning("Refused a scrape that calls this machine %.100r. %s", name, _BY_NAME)
+            return "421 Misdirected Request", f"{_BY_NAME}\n".encode()
         try:
             if self.token_file and not _shows(headers, read_token(self.token_file)):
                 advice = b"Send this pool's token for metrics, as 'Authorization: Bearer TOKEN'.\n"
@@ -80,6 +87,19 @@ def _among(clients: _Clients, source: str) -> Iterator[None]:
         yield
     finally:
         clients.discard(source, task)
+
+
+def _foreign_name(headers: list[bytes], own_names: frozenset[str]) -> str | None:
+    """A web page can have its own name point here, and its browser then lets it read the answer."""
+    for header in headers:
+        field, _, value = header.decode("latin-1").lower().partition(":")
+        name = split_address(value.strip())[0].removesuffix(".")
+        if field == "host" and name not in own_names:
+            try:
+                ipaddress.ip_address(name)
+            except ValueError:
+                return name
+    return None
 
 
 def _shows(headers: list[bytes], token: bytes) -> bool:

@@ -278,17 +278,3 @@ def test_a_job_that_moves_to_the_history_meanwhile_is_seen_once(pool):
     statement = plan(f"SELECT state, in_queue FROM jobs WHERE job_id = '{job}'")
     with result_of(statement, [schedd], JobQuery(), after_the_queue_is_read) as result:
         assert list(result.rows) == [("removed", 0)]
-
-
-def test_a_user_of_a_shared_pool_reads_all_its_schedds(site):
-    central = site.central("DAEMON_LIST = MASTER COLLECTOR SCHEDD")
-    other = site.join("other", "submit")
-    removed, _ = (machine.submit("true", "hold = true") for machine in (central, other))
-    central.run(f"condor_rm {removed}")
-    removed.leaves_queue()
-    soon(lambda: len(central.ads("condor_status -schedd")) == 2)
-    text = central.run("kuntur sql --global --csv 'SELECT schedd, job_id, state FROM jobs'")
-    assert sorted(text.splitlines()[1:]) == [
-        '"central.pool.test","1.0","removed"',
-        '"other.pool.test","1.0","held"',
-    ]

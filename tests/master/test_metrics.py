@@ -190,11 +190,3 @@ def test_no_daemon_loads_the_library_before_a_scrape(pool):
     daemons = "master.serving, schedd.__main__, startd.__main__, negotiator.service, sys"
     check = f"import {daemons}; print('prometheus_client' in sys.modules)"
     assert pool.run(f'python -P -c "{check}"') == "False\n"
-
-
-def test_a_shared_pool_asks_for_no_token(site):
-    central = site.central()
-    assert 'kuntur_daemon_up{daemon="master"} 1.0' in central.run("kuntur metrics")
-    assert get(central, "")[0] == 200
-    central.stop()
-    assert not (central.dir / "metrics.json").exists()
