@@ -20,6 +20,11 @@ def as_expression(word: str) -> str:
     return word if job is None else expression_for(job)
 
 
+def expression_for_nodes(manager: int) -> str:
+    """What is true of a DAG's nodes, and of its sub-DAGs' nodes."""
+    return f'DAGManJobId =?= {manager} || (isInteger(DAGManJobId) && JobBatchId =?= "{manager}.0")'
+
+
 def expression_for(job: JobId) -> str:
     proc = "" if job.proc == WHOLE_CLUSTER else f" && ProcId == {job.proc}"
     return f"ClusterId == {job.cluster}{proc}"

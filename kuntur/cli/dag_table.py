@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from daemoncore.wire.queue_pb2 import Selection
-from kuntur.api.job_ids import expression_for
+from kuntur.api.job_ids import expression_for, expression_for_nodes
 from kuntur.cli.expressions import all_of, any_of
 from kuntur.cli.job_selection import WHOLE_CLUSTER
 from kuntur.cli.tables import Field, Row, amount, known, string
@@ -16,10 +16,7 @@ def with_nodes(selection: Selection) -> Selection:
     if selection.owners or not clusters:
         return selection
     named = list(map(expression_for, selection.jobs))
-    named += (
-        f'DAGManJobId =?= {n} || (isInteger(DAGManJobId) && JobBatchId =?= "{n}.0")'
-        for n in clusters
-    )
+    named += map(expression_for_nodes, clusters)
     return Selection(constraint=all_of([any_of(named), selection.constraint]))
 
 

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from daemoncore.clients.session import Session
 from daemoncore.errors import PoolError
+from kuntur.api.job_ids import expression_for_nodes
 from kuntur.cli.entry import CommandError, command
 from kuntur.cli.expressions import any_of, string_literal
 from kuntur.cli.flags import CommandLine, Flag, Usage, lacking
@@ -82,8 +83,7 @@ class _Queue:
             *(f"Owner =?= {string_literal(user)}" for user in users),
             *(f"JobBatchName =?= {string_literal(name)}" for name in line.values("batches")),
             *(f"ClusterId >= {start}" for start in starts),
-            *(f"ClusterId == {n} || DAGManJobId =?= {n}" for n in clusters),
-            *(f'JobBatchId =?= "{n}.0" && DAGManJobId =!= undefined' for n in clusters),
+            *(f"ClusterId == {n} || {expression_for_nodes(n)}" for n in clusters),
         ]
         self.tracker = Tracker(any_of(clauses), clusters)
 
