@@ -85,7 +85,7 @@ class _Queue:
             *(f"ClusterId >= {start}" for start in starts),
             *(f"ClusterId == {n} || {expression_for_nodes(n)}" for n in clusters),
         ]
-        self.tracker = Tracker(any_of(clauses), clusters)
+        self.tracker = Tracker(any_of(clauses), clusters, splits_clusters=line.has("batches"))
 
     def refresh(self) -> None:
         session, name = self._session(), self._line.value("schedd")

@@ -51,9 +51,10 @@ class Jobs:
     log: str
     has_failed: bool
     account: str  # Who is charged.
+    is_shown: bool = True  # Or they only share a cluster with jobs that are.
 
     @classmethod
-    def of(cls, values: Row, count: int = 1, last_proc: int = 0) -> "Jobs":
+    def of(cls, values: Row, count: int = 1, last_proc: int = 0, is_shown: bool = True) -> "Jobs":
         """`values` begin with COLUMNS."""
         split = len(BATCH_ATTRIBUTES)
         manager, failed, folder, log, code, by_signal, group = values[split : len(COLUMNS)]
@@ -65,7 +66,7 @@ class Jobs:
             int(amount(failed)),
             string(group) or known(values[3]),
         )
-        return cls(row, count, last_proc, is_node, failed, path, has_failed, account)
+        return cls(row, count, last_proc, is_node, failed, path, has_failed, account, is_shown)
 
     @property
     def cluster(self) -> int:
@@ -106,7 +107,11 @@ def progress_of(
         groups.setdefault(key := _key(jobs, grouping), ([], []))[has_left].append(jobs)
         if last_keys.setdefault(jobs.cluster, key) != key:
             split[jobs.cluster] = last_keys[jobs.cluster] = key
-    return [_progress(key, *parts, split) for key, parts in groups.items()]
+    return [
+        _progress(key, here, gone, split)
+        for key, (here, gone) in groups.items()
+        if any(jobs.is_shown for jobs in here + gone)
+    ]
 
 
 def _key(jobs: Jobs, grouping: Grouping) -> _Key:

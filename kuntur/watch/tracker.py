@@ -29,11 +29,16 @@ class Tracker:
         constraint: str = "",
         earlier_clusters: Sequence[int] = (),
         most_departed: int = 20_000,
+        *,
+        splits_clusters: bool = False,
     ) -> None:
         """The past is read for those clusters, and for the ones that are in the queue at first.
 
         Beyond `most_departed` groups of like jobs, the clusters that left first are forgotten.
+        If the constraint may choose a part of a cluster, the rest is followed too, though not
+        shown: jobs that are seen nowhere would count as done.
         """
+        self._splits_clusters = splits_clusters
         self._most_departed = most_departed
         self._constraint, self._earlier_clusters = constraint, earlier_clusters
         self._newest: tuple[int, int] | None = None  # In the history, when it was last read.
@@ -45,7 +50,7 @@ class Tracker:
     def begin_with(self, history: Sequence[Row]) -> None:
         """For a caller that has read the newest jobs of the whole history. Rows have COLUMNS."""
         self._newest = (history[0][0], history[0][1]) if history else None
-        self._note_departed(reversed(history))
+        self._note_departed(map(Jobs.of, reversed(history)))
         self._has_begun = True
 
     def refresh(self, schedd: ScheddClient) -> None:
@@ -55,17 +60,22 @@ class Tracker:
             top = list(schedd.rows(JobQuery(query=make_query("", COLUMNS, limit=1)), history=True))
             newest = (top[0][0], top[0][1]) if top else None
         queued, waiting = self._read_queue(schedd)
+        query = make_query(columns=(*COLUMNS, self._constraint or "true"))
         if not self._has_begun:
             clusters = {jobs.cluster for jobs in queued if not jobs.is_node}
-            past += _history_of(schedd, clusters.union(self._earlier_clusters))
-        query = make_query(columns=(*COLUMNS, self._constraint or "true"))
+            if clusters := clusters.union(self._earlier_clusters):
+                past += schedd.rows(JobQuery(selection=_whole(clusters), query=query), history=True)
         since = "ClusterId == {} && ProcId == {}".format(*newest) if newest else ""
         news = list(schedd.rows(JobQuery(query=query, since=since), history=True))
 
-        wanted = past + [row for row in reversed(news) if row[-1] is True]
+        followed = {row[0] for row in news if row[-1] is True}
+        if self._splits_clusters:
+            followed.update(self.clusters(), (jobs.cluster for jobs in queued))
+        wanted = past + [row for row in reversed(news) if row[0] in followed]
         self._newest = (news[0][0], news[0][1]) if news else newest
         self._queued, self.waiting, self._has_begun = queued, waiting, True
-        self._note_departed({(row[0], row[1]): row for row in wanted}.values())
+        once = {(row[0], row[1]): row for row in wanted}.values()
+        self._note_departed(Jobs.of(row, is_shown=row[-1] is True) for row in once)
 
     def progress(self, grouping: Grouping = Grouping.BATCH) -> list[Progress]:
         return progress_of(self._queued, self._departed.values(), grouping)
@@ -76,16 +86,21 @@ class Tracker:
     def _read_queue(self, schedd: ScheddClient) -> tuple[list[Jobs], list[Waiting]]:
         query = make_query(columns=(*COLUMNS, "JobsAlike", "LastProcId", *_REASONS))
         request = JobQuery(selection=Selection(constraint=self._constraint), query=query)
+        rows = list(schedd.census(request))
+        if self._splits_clusters and rows:
+            query.columns.add(expression=self._constraint)
+            request = JobQuery(selection=_whole({row[0] for row in rows}), query=query)
+            rows = list(schedd.census(request))
         queued, waiting = [], []
-        for row in schedd.census(request):
-            count, last_proc, idle_reason, hopeless, hold_reason, code = row[len(COLUMNS) :]
-            queued.append(jobs := Jobs.of(row, count, last_proc))
+        for row in rows:
+            count, last_proc, idle_reason, hopeless, hold_reason, code, *meets = row[len(COLUMNS) :]
+            queued.append(jobs := Jobs.of(row, count, last_proc, is_shown=meets in ([], [True])))
             reason = string(idle_reason) or string(hold_reason)
             waiting.append(Waiting(jobs, reason, hopeless is True, int(amount(code))))
         return queued, waiting
 
-    def _note_departed(self, rows: Iterable[Row]) -> None:
-        for jobs in map(Jobs.of, rows):
+    def _note_departed(self, departed: Iterable[Jobs]) -> None:
+        for jobs in departed:
             if jobs.is_node and jobs.cluster not in self._earlier_clusters:
                 continue  # Its manager counts it, and may yet try it again.
             key = jobs.cluster, jobs.status, jobs.has_failed, string(jobs.row[4])
@@ -99,9 +114,5 @@ class Tracker:
                 del self._departed[key]
 
 
-def _history_of(schedd: ScheddClient, clusters: set[int]) -> Iterable[Row]:
-    if not clusters:
-        return ()
-    selection = Selection(jobs=[JobId(cluster=each, proc=WHOLE_CLUSTER) for each in clusters])
-    request = JobQuery(selection=selection, query=make_query(columns=COLUMNS))
-    return schedd.rows(request, history=True)
+def _whole(clusters: set[int]) -> Selection:
+    return Selection(jobs=[JobId(cluster=each, proc=WHOLE_CLUSTER) for each in clusters])

@@ -121,6 +121,17 @@ def test_done_failed_and_removed_jobs_are_told_apart_in_the_queue_and_in_a_log(p
         assert "\x1b" not in output and "Total: 4 jobs; 2 done, 1 failed, 1 removed" in output
 
 
+def test_a_batch_is_told_from_the_others_of_its_cluster(pool):
+    jobs = pool.submit_many(
+        4, "true", "hold = true\nhalf = $(Process) / 2\nbatch_name = h$INT(half)"
+    )
+    watch = "condor_watch_q -batches h0 -exit any,done,9 -exit any,removed,9 -exit any,held"
+    assert "Total: 2 jobs; 2 held" in pool.run(watch)
+    pool.run(f"condor_rm {jobs[2]} {jobs[3]}")
+    jobs[3].leaves_queue()
+    assert "Total: 2 jobs; 2 held" in pool.run(watch)
+
+
 def test_a_dag_is_one_row_of_nodes_that_outlives_its_manager(pool):
     pool.describe("good", "wait_for dag-may-go")
     pool.describe("bad", "exit 1")
