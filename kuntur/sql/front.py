@@ -73,6 +73,8 @@ def show(
 def _request(line: CommandLine, since: int | None, until: int | None) -> JobQuery:
     if since is not None and until is not None and since >= until:
         raise CommandError("--since must be earlier than --until.")
+    if not all(name.strip() for name in line.values("user")):
+        raise CommandError("--user needs an owner's name, and this one is empty.")
     # By itself, the span is a constraint that the history need not evaluate job by job.
     span = ended_within(since, until)
     ended = ["JobStatus == 4 || JobStatus == 3"] if span else []

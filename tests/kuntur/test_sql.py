@@ -237,6 +237,10 @@ def test_a_constraint_is_judged_alone_and_cannot_undo_the_span(kuntur):
     assert "not a valid" in kuntur("report", "--constraint", "true) || (true", status=1)
 
 
+def test_an_unset_shell_variable_is_no_user_without_jobs(kuntur):
+    assert "--user needs an owner's name" in kuntur("report", "--user", "", status=1)
+
+
 def test_a_report_cannot_begin_in_the_future(kuntur):
     assert "in the future" in kuntur("report", "--since", "2999-01-01", status=1)
 
