@@ -48,7 +48,7 @@ def run(arguments: list[str]) -> int:
     except TimeoutError:
         raise CommandError("the pool's folder does not answer. Check its disk.") from None
     counts = Counter[Verdict]()
-    for area, (verdict, text, remedy) in _findings(root, seconds):
+    for area, (verdict, text, remedy) in _each_once(_findings(root, seconds)):
         counts[verdict] += 1
         print(printable(f"{verdict.value:8} {area:12} {text}"), flush=True)
         if remedy:
@@ -80,6 +80,17 @@ def _findings(root: Path | None, seconds: float) -> Iterator[tuple[str, Finding]
     for area, check in _CHECKS.items():
         found = _guarded(check(case), longest) if case else [skipped("It needs the config.")]
         yield from ((area, each) for each in found)
+
+
+def _each_once(findings: Iterator[tuple[str, Finding]]) -> Iterator[tuple[str, Finding]]:
+    """A bad setting fails each check that reads it."""
+    told = set[str]()
+    for area, finding in findings:
+        if area == "config":
+            told.add(finding.text.lower())
+        elif finding.text.lower() in told:
+            finding = skipped("It needs a setting that is wrong. See config, above.")
+        yield area, finding
 
 
 def _guarded(findings: Iterator[Finding], seconds: float) -> Iterator[Finding]:

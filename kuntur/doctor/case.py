@@ -107,4 +107,5 @@ def within(seconds: float, work: Callable[[], _Result]) -> _Result:
 def sentence(failure: Exception) -> str:
     """The project's messages are worded to follow 'ERROR: '."""
     text = str(failure)
-    return text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
+    is_word = text.partition(" ")[0].replace("'", "").isalpha()  # And not a path or a knob.
+    return text[:1].upper() + text[1:] if is_word else text

@@ -24,6 +24,7 @@ from kuntur.doctor.case import Case, Finding, Verdict, aimed, error, ok, sentenc
 from master.roles import listed_roles
 
 _KNOBS = {"negotiator": ["NEGOTIATOR_PORT"], "schedd": ["SCHEDD_PORT", "TRANSFER_PORT"]}
+_AS_AN_ADDRESS = "Write it as HOST or HOST:PORT, with a port up to 65535."
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -106,6 +107,9 @@ def _reached(case: Case, what: str, address: str) -> Finding:
 
 def _registry(case: Case, address: str) -> Finding:
     what, authority_pem = "The central machine", case.login.authority_pem if case.login else None
+    port = split_address(address)[1]
+    if not (port.isdecimal() and int(port) < 2**16):  # A larger one would wrap around.
+        return error(f"REGISTRY_HOST is {address}.", _AS_AN_ADDRESS)
     with suppress(PoolError, PermissionError):
         grant = Membership(membership_file(case.folder)).standing.grant
         authority_pem = authority_pem or grant.authority_pem
@@ -119,8 +123,8 @@ def _registry(case: Case, address: str) -> Finding:
         )
     except OSError as failure:
         return _unreached(what, address, failure)
-    except (ValueError, OverflowError):
-        return error(f"REGISTRY_HOST is {address}.", "Write it as HOST or HOST:PORT.")
+    except ValueError:
+        return error(f"REGISTRY_HOST is {address}.", _AS_AN_ADDRESS)
     return ok(f"{what} can be reached at {address}.")
 
 

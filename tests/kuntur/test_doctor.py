@@ -118,6 +118,17 @@ def test_a_broken_config_does_not_hide_the_daemons(pool, doctor):
     assert "The schedd answers" in text
 
 
+def test_a_setting_that_fails_several_checks_is_one_error(pool, doctor, monkeypatch):
+    monkeypatch.setenv("_CONDOR_SHARED_POOL", "maybe")
+    [fault] = faults(text := doctor(pool))
+    assert fault.startswith("ERROR config") and "It needs a setting that is wrong" in text
+
+
+def test_a_token_that_is_missing_is_told_in_a_sentence(pool, doctor, monkeypatch, tmp_path):
+    monkeypatch.setenv("_CONDOR_TOKEN_FILE", str(tmp_path / "absent"))
+    has(doctor(pool), "ERROR credentials Can't read TOKEN_FILE")
+
+
 def test_edits_that_are_misspelt_unapplied_or_open_to_all(pool, doctor):
     with replaced(pool.work / "local.conf", "NUM_CPUZ = 2\nMEMORY = 999\n", 0o666):
         text = doctor(pool)
@@ -213,6 +224,13 @@ def test_a_port_that_another_program_has(crashed, doctor, monkeypatch):
         text = doctor(crashed)
     has(text, "ERROR ports", address, "is taken", "COLLECTOR_HOST")
     has(text, "WARNING ports", address, "is taken", "METRICS_PORT")
+
+
+def test_a_port_beyond_the_last_is_not_taken_for_another(crashed, doctor, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        monkeypatch.setenv("_CONDOR_REGISTRY_HOST", f"127.0.0.1:{other.getsockname()[1] + 2**16}")
+        monkeypatch.setenv("_CONDOR_COLLECTOR_HOST", f"127.0.0.1:{other.getsockname()[1]}")
+        has(doctor(crashed), "ERROR ports REGISTRY_HOST is", "up to 65535")
 
 
 def test_a_folder_that_is_missing_or_closed(crashed, doctor, monkeypatch, tmp_path):
