@@ -88,6 +88,8 @@ class QueuedAdapter:
             await on_disk(record.erase)
             raise RejectedError(str(error)) from error
         outcome = outcome._replace(stdout=await on_disk(record.read, "answer"))
+        if outcome.status:
+            await on_disk(record.mark_submit_failed)
         id = await on_disk(self._scheduler.known_id, record)
         is_missing = outcome.status in (126, 127)  # As a wrapper says it.
         if not id and (is_missing or (outcome.status and self._scheduler.is_refusal(outcome))):

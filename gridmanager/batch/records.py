@@ -93,6 +93,12 @@ class Record:
         except FileNotFoundError:
             return ""
 
+    def mark_submit_failed(self) -> None:
+        self.write("submit-failed")
+
+    def has_submit_failed(self) -> bool:
+        return self.has("submit-failed")
+
     def mark_cancelled(self) -> None:
         with suppress(FileNotFoundError):
             if not self.is_cancelled():

@@ -117,7 +117,9 @@ class Slurm:
         return bool(_REFUSALS.search(outcome.stderr))
 
     def known_id(self, record: Record) -> str:
-        found = re.search(r"^([0-9]+)(;\S+)?\n", record.read("answer"), re.MULTILINE)
+        # A number from a failing sbatch may be anything. If there is a job, its name finds it.
+        answer = "" if record.has_submit_failed() else record.read("answer")
+        found = re.search(r"^([0-9]+)(;\S+)?\n", answer, re.MULTILINE)
         return found[1] if found else record.read("started").strip()
 
     def ending(self, record: Record, id: str, listed: Report | None) -> Report:
