@@ -42,12 +42,15 @@ class OtherSchedd:
     def __init__(self, config: Callable[[], Config], destination: Destination) -> None:
         self._config, self._resource = config, destination.resource
         self._token_file = destination.token_file
+        self._is_unusable = "\0" in self._token_file  # No file has such a name, so no job is there.
         self._thread = Threads("site", 1)  # The client blocks.
         self._client: ScheddClient | None = None
         self._user = ""
         self._queued: dict[str, JobId] = {}  # By tag, as of the last poll.
 
     async def poll(self, tags: Collection[str]) -> dict[str, GridProgress]:
+        if self._is_unusable:
+            return {}
         return await self._call(lambda schedd: self._poll(schedd, set(tags)))
 
     async def search(self, tags: Collection[str]) -> dict[str, GridProgress]:
@@ -59,9 +62,14 @@ class OtherSchedd:
             gone = schedd.ads(self._query(constraint), history=True)
             return {typed.text(ad, _TAG): self._departure(ad) for ad in gone} | queued
 
-        return await self._call(work)
+        return {} if self._is_unusable else await self._call(work)
 
     async def submit(self, tag: str, job: ClassAd) -> str:
+        if self._is_unusable:
+            raise JobError(
+                f"GridTokenFile is {self._token_file!r}, but a file's name can't have a zero "
+                "byte. Mend it with condor_qedit, and release the job."
+            )
         return await self._call(lambda schedd: self._submit(schedd, tag, job))
 
     async def hold(self, tags: Collection[str], reason: str) -> None:

@@ -7,12 +7,14 @@ from pool_harness import COMPLETED, IDLE
 
 from classad import ClassAd
 from classad.packing import pack
+from condorfiles.config import config_from_text
 from condorfiles.grid import GridResource
 from daemoncore.errors import PoolError
 from daemoncore.wire.common_pb2 import JobAd
 from daemoncore.wire.grid_pb2 import GridOrder, GridProgress
 from daemoncore.wire.run_pb2 import RunEnded
 from gridmanager.jobs.ledger import Destination, Ledger
+from gridmanager.jobs.other_schedd import OtherSchedd
 from gridmanager.jobs.tender import Tender
 
 AD = JobAd(cluster=pack(ClassAd()), own=pack(ClassAd()))
@@ -171,3 +173,15 @@ def test_what_the_schedd_has_forgotten_is_cancelled_also_after_a_crash(bench):
     bench.order("a", GridOrder.FORGET)
     bench.rounds(2)
     assert not (bench.jobs or bench.tender.attempts or list(bench.folder.iterdir()))
+
+
+def test_a_zero_byte_in_the_token_files_name_holds_the_job(bench):
+    where = Destination.of("condor far 127.0.0.1:9", ClassAd({"GridTokenFile": "/a\0b"}), None)
+    site = OtherSchedd(lambda: config_from_text(""), where)
+    bench.tender = Tender(where, site, bench.ledger, bench._hear, lambda: 60)
+    bench.order("a")
+    bench.rounds(2)
+    assert "GridTokenFile is '/a\\x00b', but" in bench.progress["a"].ended.hold.reason
+    bench.order("a", GridOrder.FORGET)
+    bench.rounds()
+    assert not (bench.tender.attempts or bench.ledger.tried)
