@@ -14,7 +14,7 @@ from classad import quote
 from condorfiles.arguments import join_arguments, join_environment
 from condorfiles.config import Config
 from condorfiles.errors import FileError, Place
-from condorfiles.macros import escape_dollars
+from condorfiles.macros import escape_continuations, escape_dollars
 from daemoncore import locks
 from daemoncore.clients.connection import make_query
 from daemoncore.clients.schedd import ScheddClient
@@ -216,7 +216,7 @@ def _missing(plan: Plan, config: Config, warn: Warn, outer: tuple[str, ...]) -> 
 def _literal(text: str) -> str:
     if "\n" in text or "\r" in text:
         raise DagError(f"{text!r} has a line break, which a submit description can't hold.")
-    return escape_dollars(text) + ("$(DAG_NOTHING:)" if text.endswith("\\") else "")
+    return escape_continuations(escape_dollars(text))
 
 
 def _quoted(text: str) -> str:

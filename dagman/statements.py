@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from condorfiles.macros import Line
+from condorfiles.macros import Line, escape_continuations
 from dagman.graph import DagError, Node, Script, Variable, When
 from dagman.words import Words
 
@@ -96,9 +96,7 @@ def _variables(words: Words) -> Parsed:
         if key.lower() == "queue":
             raise DagError("a variable can't be named 'queue'. Rename it.", words.place)
         if "\\" in value:
-            value = _ESCAPE.sub(r"\1", value)
-            if value.rstrip().endswith("\\"):  # Or it would continue the line.
-                value += "$(DAG_NOTHING:)"
+            value = escape_continuations(_ESCAPE.sub(r"\1", value))
         variables.append(Variable(Line(f"{key} = {value}", words.place), order))
 
     def change(node: Node) -> None:

@@ -21,7 +21,7 @@ An expansion can change only if it is volatile, or if one of the names that it r
 """
 
 from condorfiles.macros.expander import Expander, Macro, Reads, escape_dollars
-from condorfiles.macros.lines import Line, Lines
+from condorfiles.macros.lines import Line, Lines, escape_continuations
 from condorfiles.macros.programs import program_output
 from condorfiles.macros.statements import Assignment, Directive, statements
 from condorfiles.macros.template import MacroError, Template, compile_template
@@ -37,6 +37,7 @@ __all__ = [
     "Reads",
     "Template",
     "compile_template",
+    "escape_continuations",
     "escape_dollars",
     "program_output",
     "statements",

@@ -1,5 +1,6 @@
 """Logical lines: trimmed, without comments, and with continuations joined."""
 
+import re
 from typing import NamedTuple, Self
 
 from condorfiles.errors import FileError, Place
@@ -44,3 +45,8 @@ class Lines:
         source = self._source
         place = source if isinstance(source, Place) else Place(source, first)
         return Line("".join(pieces).strip(), place)
+
+
+def escape_continuations(text: str) -> str:
+    """What expands to the same as `text`, and has no backslash that would join the next line."""
+    return re.sub(r"(?m)\\(?=[^\S\n]*$)", r"\\$(_nothing:)", text)

@@ -14,6 +14,7 @@ from condorfiles.macros import (
     Expander,
     Lines,
     Macro,
+    escape_continuations,
     escape_dollars,
     statements,
 )
@@ -212,8 +213,7 @@ def text_of(commands: Mapping[str, str], queue: str) -> str:
     """A submit file in which no value can spill into the next command."""
     lines = []
     for name, text in commands.items():
-        # At the end of a line, a backslash would join the next one to it.
-        text = re.sub(r"(?m)\\(?=[^\S\n]*$)", r"\\$(_nothing:)", text)
+        text = escape_continuations(text)
         if "\n" in text:
             tag = "end"
             while f"@{tag}" in text:

@@ -45,7 +45,7 @@ def test_vars_keep_their_spaces_and_undo_two_escapes(tmp_path):
         ("one = a  b", None),
         (r'two = say "hi" \ \n', None),
         ("+Tag = 1", None),
-        ("append = c:\\$(DAG_NOTHING:)", True),
+        ("append = c:\\$(_nothing:)", True),
     ]
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from condorfiles.errors import FileError, Place
-from condorfiles.macros import Assignment, Expander, Lines, statements
+from condorfiles.macros import Assignment, Expander, Lines, escape_continuations, statements
 
 
 def read(text, folder="", warnings=None):
@@ -19,6 +19,12 @@ def read(text, folder="", warnings=None):
 def test_a_continued_line_has_the_place_of_its_first_row():
     lines = Lines("\n# note \\\n a \\ \n# b \\\n  c\nd \\\n\ne \\", "f")
     assert list(lines) == [("a c", Place("f", 3)), ("d", Place("f", 6)), ("e", Place("f", 8))]
+
+
+@pytest.mark.parametrize("text", ["c:\\", "c:\\\\", "c:\\ \t", "a\\b"])
+def test_an_escaped_value_keeps_its_backslashes_and_leaves_the_next_line_alone(text):
+    first, second = Lines(f"{escape_continuations(text)}\nnext", "f")
+    assert (Expander({}.get).expand(*first), second.text) == (text.strip(), "next")
 
 
 def test_keywords_can_be_names():
