@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from condorfiles.events import Event, EventKind
+from daemoncore.signals import signal_words
 from dagman.graph import Node
 from dagman.progress import REMOVED
 
@@ -104,9 +105,7 @@ class NodeJobs:
 
 
 def ending(result: int) -> str:
-    if result >= 0:
-        return f"exit code {result}"
-    return f"signal {-result} ({signal.strsignal(-result) if -result < signal.NSIG else '?'})"
+    return f"exit code {result}" if result >= 0 else signal_words(-result)
 
 
 def _result(event: Event) -> tuple[int, str]:

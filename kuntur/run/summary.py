@@ -1,13 +1,13 @@
 """What became of a batch's jobs, and why."""
 
 import os
-import signal
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
 from classad import ClassAd, typed
 from condorfiles.text import last_line
+from daemoncore.signals import signal_words
 from daemoncore.wire.jobs import JobStatus
 from kuntur.cli.tables import printable
 from kuntur.run.waiting import Stuck
@@ -48,8 +48,7 @@ def result_of(job: ClassAd, stuck: Stuck) -> Result:
     if status != JobStatus.COMPLETED:
         return Result(job, Fate.STUCK, stuck.get((job["ClusterId"], job["ProcId"]), "not finished"))
     if typed.flag(job, "ExitBySignal"):
-        number = typed.integer(job, "ExitSignal")
-        return Result(job, Fate.FAILED, f"signal {number} ({signal.strsignal(number)})")
+        return Result(job, Fate.FAILED, signal_words(typed.integer(job, "ExitSignal")))
     if code := typed.integer(job, "ExitCode"):
         return Result(job, Fate.FAILED, f"exit code {code}")
     return Result(job, Fate.SUCCEEDED)
