@@ -10,8 +10,8 @@ from kuntur.api.errors import RequestError, UnsupportedError
 # A field's type, and its names in `htcondor2` and as a flag, without case, _ and -.
 _FIELDS: dict[str, tuple[type, str]] = {
     "allow_missing_files": (bool, "allowmissingfiles"),
-    "always_run_post": (bool, "postrun alwaysrunpost"),
-    "append": (list, "appendfile insertsubfile"),
+    "always_run_post": (bool, "postrun alwaysrunpost dontalwaysrunpost"),
+    "append": (list, "append appendfile insertsubfile"),
     "auto_rescue": (bool, "autorescue"),
     "batch_name": (str, "batchname"),
     "config_file": (str, "configfile config"),
@@ -33,6 +33,7 @@ _FIELDS: dict[str, tuple[type, str]] = {
 _FIELD_OF = {name: field for field, (_, names) in _FIELDS.items() for name in names.split()}
 _TRUE_ANYWAY = {
     "allowversionmismatch": "true",
+    "norecurse": "true",
     "suppressnotification": "true",
     "notification": "never",
 }
@@ -46,23 +47,24 @@ def dag_options(options: Mapping[str, int | bool | str]) -> Options:
             raise TypeError("a DAG's options are ints, bools or strings, by their names")
         name = key.lower().replace("_", "").replace("-", "")
         if field := _FIELD_OF.get(name):
-            fields[field] = _value(key, field, str(value))
+            given = _value(key, name, str(value))
+            fields[field] = [*fields.get(field, ()), *given] if isinstance(given, list) else given
         elif _TRUE_ANYWAY.get(name) != str(value).lower():
             raise UnsupportedError.of(f"the DAG option {key!r} with the value {value!r}")
     return Options(**fields)
 
 
-def _value(key: str, field: str, text: str) -> object:
-    kind = _FIELDS[field][0]
+def _value(key: str, name: str, text: str) -> object:
+    kind = _FIELDS[_FIELD_OF[name]][0]
     if kind is bool:
         if text.lower() not in _TRUTHS:
             raise RequestError(f"{key} is true or false, not {text!r}.")
-        return _TRUTHS[text.lower()]
+        return _TRUTHS[text.lower()] != name.startswith("dont")
     if kind is int:
-        digits = text.removeprefix("-") if field == "priority" else text
+        digits = text.removeprefix("-") if name == "priority" else text
         if not (digits.isascii() and digits.isdigit() and len(digits) < 10):
             raise RequestError(f"{key} can't be {text!r}. Give it a whole number.")
         return int(text)
     if kind is list:
-        return [read_text(text) if field == "append" else text]
+        return [read_text(text) if name.endswith("file") else text]
     return text
