@@ -6,6 +6,12 @@ global:
 rule_files:
   - alerts.yml
 
+# Without an Alertmanager, alerts show only on Prometheus's own page.
+# alerting:
+#   alertmanagers:
+#     - static_configs:
+#         - targets: ["127.0.0.1:9093"]
+
 scrape_configs:
   - job_name: kuntur  # The alerts and the dashboard go by this name.
     static_configs:

@@ -1,15 +1,17 @@
 """Each file in deploy/ passes the real tool for its kind, and they agree with one another."""
 
 import json
+import re
 import shutil
 import subprocess
 import tomllib
 
 import pytest
-from deploy_files import DEPLOY, IMAGE_COMMAND, SERVICES, manifests, pod, unit
+from deploy_files import CONTAINERFILE, DEPLOY, IMAGE_COMMAND, SERVICES, manifests, pod, unit
 from live_pool import BIN, ROOT
 
 from condorfiles.config import load_config
+from kuntur.config_report import examine
 
 
 def run(*command):
@@ -44,6 +46,31 @@ def test_the_manifests_fit_the_schemas_of_kubernetes():
 @pytest.mark.parametrize("file", sorted(DEPLOY.glob("config/*")), ids=lambda file: file.name)
 def test_a_roles_config_draws_no_warning(file):
     assert "WARNING" not in run("condor_check_config", file)
+
+
+@pytest.mark.parametrize("role", ["central", "submit", "execute"])
+def test_a_roles_suggested_lines_draw_no_warning_either(role, tmp_path):
+    text, count = re.subn(r"(?m)^# (?=\w+ = )", "", (DEPLOY / f"config/{role}.conf").read_text())
+    (tmp_path / "config").write_text(f"SHARED_POOL = true\n{text}")
+    assert count and list(examine(tmp_path / "config")) == []
+
+
+def test_the_manual_gives_compose_only_flags_that_it_has():
+    page = (ROOT / "docs/deploying.md").read_text()
+    uses = re.findall(r"docker compose (build|up) (.*)", page)
+    assert uses
+    for verb, rest in uses:
+        known = run("docker-compose", verb, "--help").split()
+        assert set(re.findall(r"--[\w-]+", rest)) <= set(known)
+
+
+def test_the_images_accounts_have_fixed_ids_that_no_slot_account_gets():
+    """After an upgrade, the central manager refuses a volume whose keys have another owner."""
+    ids = [re.search(r"--uid (\d+)", line) for line in re.findall("useradd -.*", CONTAINERFILE)]
+    assert len(ids) == 2 and all(ids)
+    for file in DEPLOY.glob("config/container-*"):
+        first, last = map(int, load_config(root=file).text("SLOT_ACCOUNT_IDS").split("-"))
+        assert not any(first <= int(each[1]) <= last for each in ids)
 
 
 def test_a_stop_is_not_cut_short():
