@@ -49,9 +49,8 @@ def _by_folder(config: Config) -> Login:
 
     start = f"kuntur up --dir {quote(str(folder.path))}"
     if config.flag("SHARED_POOL"):
-        raise NoPoolError(
-            f"the pool is not running on this machine. Its administrator starts it with: {start}"
-        )
+        who = "Start it" if config.flag("OWNER_ONLY_POOL") else "Its administrator starts it"
+        raise NoPoolError(f"the pool is not running on this machine. {who} with: {start}")
     if not os.environ.get("CONDOR_CONFIG"):
         raise NoPoolError("no pool is running. Start one with 'kuntur up'.")
     if folder.credentials.exists():
