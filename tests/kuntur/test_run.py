@@ -7,6 +7,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
+from lent_pool import lent
 from live_pool import ROOT, processes_under, soon
 from pool_harness import HELD, REMOVED
 
@@ -20,6 +21,12 @@ def here(tmp_path, monkeypatch):
     yield tmp_path
     assert processes_under(tmp_path / "tmp") == []
     assert list((tmp_path / "tmp").iterdir()) == []
+
+
+@pytest.fixture
+def pool(module_pool):
+    with lent(module_pool):
+        yield module_pool
 
 
 def run(*arguments):
@@ -110,19 +117,21 @@ def test_ctrl_c_removes_its_own_jobs_and_a_terminal_shows_progress(pool):
 
     assert process.returncode == 130
     assert pool.run("condor_q -af:j JobStatus") == f"{bystander} {HELD}\n"
-    assert len(pool.ads("condor_history", f"JobStatus == {REMOVED}")) == 2
+    removed = f"JobStatus == {REMOVED} && ClusterId >= {bystander.cluster}"
+    assert len(pool.ads("condor_history", removed)) == 2
 
 
 def test_it_waits_through_a_restart_of_the_schedd_and_leaves_held_jobs_queued(pool):
     pool.describe("two", "touch $WORK/on; wait_for go", "queue\nhold = true")
     with start_in(pool, "two.sub", stdout=subprocess.PIPE, text=True) as process:
         soon((pool.work / "on").exists)
+        [cluster] = set(pool.run("condor_q -af ClusterId").split())
         pool.kill("schedd")
         pool.write("go")
         said = process.communicate()[0]
 
     assert process.returncode == 1 and "1 succeeded, 0 failed, 1 held" in said
-    assert pool.run("condor_q -af:j JobStatus") == f"1.1 {HELD}\n"
+    assert pool.run("condor_q -af:j JobStatus") == f"{cluster}.1 {HELD}\n"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import asyncio
 from types import SimpleNamespace
 
 import pytest
+from lent_pool import lent
 from live_pool import soon
 from pool_harness import Event, becomes, until
 
@@ -9,6 +10,12 @@ from condorfiles.config import config_from_text
 from daemoncore.wire.lifeline_pb2 import Order
 from master.restarts import RestartPolicy
 from master.ward import Ward
+
+
+@pytest.fixture
+def pool(module_pool):
+    with lent(module_pool):
+        yield module_pool
 
 
 def test_waits_grow_to_a_ceiling_and_start_over_after_a_steady_run():

@@ -1,6 +1,7 @@
 """Parallel jobs with real processes: files, crashes, several machines, and a site's policy."""
 
 import pytest
+from lent_pool import lent
 from live_pool import soon
 from pool_harness import COMPLETED, DEDICATED, IDLE, RUNNING, becomes
 
@@ -28,6 +29,12 @@ def hangs(waiting, room):
 def exits(waiting, room):
     os._exit(3)
 """
+
+
+@pytest.fixture
+def pool(module_pool):
+    with lent(module_pool):
+        yield module_pool
 
 
 def parallel(nodes, name="job", *more):
@@ -84,7 +91,8 @@ def test_a_killed_daemon_harms_no_running_job(pool, role):
     assert len(pool.lines("pids.first")) == len(pool.lines("pids.second")) == 3
 
 
-def test_the_dedicated_scheduler_starts_with_the_first_parallel_job(pool):
+def test_the_dedicated_scheduler_starts_with_the_first_parallel_job(start_pool):
+    pool = start_pool()
     pool.submit("true").succeeds()
     assert pool.pid("schedd.dedicated") is None
     job = pool.submit("true", parallel(9))
@@ -183,6 +191,8 @@ def test_a_schedd_that_stops_gives_back_its_unused_claims(pool, how):
     pool.wait_slots(2, 'State == "Claimed"')
     pool.run(f"condor_off {how} -daemon schedd")
     pool.wait_slots(0, 'State == "Claimed"')
+    soon(lambda: pool.pid("schedd") is None)
+    pool.run("condor_on -daemon schedd")
 
 
 def test_spooled_nodes_keep_their_own_streams(pool):
