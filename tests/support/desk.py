@@ -78,7 +78,8 @@ class Desk:
 
     def _step_schedd(self):
         self.schedd.advance(self.now)
-        self.store.commit(self.schedd.effects.changes)
+        if self.schedd.effects.changes:
+            self.store.commit(self.schedd.effects.changes)
         actions = self.schedd.effects.take()
         for action in actions:
             if isinstance(action, schedd_effects.TellStartd):
