@@ -1,5 +1,7 @@
 """The real decisions of a schedd and a startd, joined by lists and driven by a fake clock."""
 
+import sqlite3
+from contextlib import suppress
 from itertools import count
 
 from pool_harness import parse_events
@@ -69,6 +71,11 @@ class Desk:
         self.central_log, self.schedd_settings = "", Settings()
         self._start_startd(recovering=[])
         self.connect()
+
+    def __del__(self):
+        """Or a thousand tests leave so many descriptors that `select` fails in a later one."""
+        with suppress(AttributeError, sqlite3.ProgrammingError):  # Half made, or in another thread.
+            self.store.close()
 
     # What the daemons do by themselves.
 
