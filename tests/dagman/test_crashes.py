@@ -8,8 +8,16 @@ from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
 
+import pytest
+from lent_pool import lent
 from live_pool import soon
 from small_disk import small_disk
+
+
+@pytest.fixture
+def pool(module_pool):
+    with lent(module_pool):
+        yield module_pool
 
 
 def ladder(pool, rungs):

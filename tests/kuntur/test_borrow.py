@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from lent_pool import lent
 from live_pool import processes_under, soon
 from mpi_programs import compile_all_reduce, description, expected_ranks, ranks_in
 from pool_harness import DEADLINE, is_alive, static_slots, until
@@ -18,6 +19,18 @@ from site_of_machines import ANN, needs_root
 
 VALID = f"VALID_COD_USERS = {getpass.getuser()}"
 QUICK = "DOCKER =\nSINGULARITY =\n"
+
+
+@pytest.fixture(scope="module")
+def one_core(start_module_pool):
+    return start_module_pool(VALID, "NUM_CPUS = 1")
+
+
+@pytest.fixture
+def pool(one_core):
+    with lent(one_core):
+        yield one_core
+        until(lambda: not one_core.run("condor_status -cod"))
 
 
 def fill(pool, count):
@@ -91,8 +104,7 @@ def test_the_command_gets_a_pool_and_its_status_is_passed_on(start_pool):
 
 
 @pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL, "time"])
-def test_the_machines_come_back_however_it_ends(start_pool, end):
-    pool = start_pool(VALID, "NUM_CPUS = 1")
+def test_the_machines_come_back_however_it_ends(pool, end):
     _, pids = fill(pool, 1)
     pool.write("own.conf", QUICK)
     pool.script("work.sh", "echo $$ $CONDOR_CONFIG > started; exec sleep 600")
@@ -116,8 +128,7 @@ def test_the_machines_come_back_however_it_ends(start_pool, end):
     soon(lambda: not Path(config).parent.exists() and not processes_under(Path(config).parent))
 
 
-def test_a_new_collector_is_found_to_give_the_machines_back(start_pool):
-    pool = start_pool(VALID, "NUM_CPUS = 1")
+def test_a_new_collector_is_found_to_give_the_machines_back(pool):
     _, pids = fill(pool, 1)
     pool.write("own.conf", QUICK)
     os.mkfifo(pool.work / "end")
@@ -129,15 +140,14 @@ def test_a_new_collector_is_found_to_give_the_machines_back(start_pool):
         assert not result.done(), result.result()
         try:
             pool.kill("collector")
-            until(lambda: "COD1" in pool.attempt("condor_status -cod").stdout)
+            until(lambda: re.search(r"COD\d", pool.attempt("condor_status -cod").stdout))
         finally:
             (pool.work / "end").write_text("")
     assert "WARNING" not in result.result().stderr
     soon(lambda: stopped(pids) == [False])
 
 
-def test_too_few_machines_cost_no_job_a_moment(start_pool):
-    pool = start_pool(VALID, "NUM_CPUS = 1")
+def test_too_few_machines_cost_no_job_a_moment(pool):
     [job], _ = fill(pool, 1)
     refusal = pool.refuses("kuntur borrow --machines 2 --for 1m -- true")
     assert "can't borrow 2 machine(s), only 1" in refusal
@@ -167,8 +177,7 @@ def test_no_other_account_gets_into_a_pool_like_the_borrowed_one(site):
         assert "serves nobody else" in central.refuses(command)
 
 
-def test_a_machine_that_cannot_join_is_given_back_and_says_why(start_pool):
-    pool = start_pool(VALID, "NUM_CPUS = 1")
+def test_a_machine_that_cannot_join_is_given_back_and_says_why(pool):
     _, pids = fill(pool, 1)
     borrow = "kuntur borrow --machines 1 --for 1m --config own.conf -- true"
     pool.write("own.conf", "NUM_CPUS = many")

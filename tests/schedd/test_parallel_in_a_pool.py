@@ -13,7 +13,7 @@ MEET = """
     while [ $((node -= 1)) -ge 0 ]; do wait_for $1.$node; done
 """
 POLICIES = """
-import os, re
+import ctypes, os
 
 def widest_first(waiting, room):
     if len(waiting) > 1 or waiting[0].nodes == 2:
@@ -24,7 +24,7 @@ def raises(waiting, room):
     raise KeyError("oops")
 
 def hangs(waiting, room):
-    re.match("(a+)+b", "a" * 100)  # It keeps the interpreter's lock.
+    ctypes.PyDLL(None).sleep(600)  # It keeps the interpreter's lock.
 
 def exits(waiting, room):
     os._exit(3)

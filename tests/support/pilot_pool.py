@@ -5,6 +5,7 @@ from contextlib import closing
 
 import psutil
 from live_pool import soon
+from pool_harness import until
 
 NO_MACHINES = """
 DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR SCHEDD
@@ -31,7 +32,7 @@ def blocks(pool):
 
 
 def await_states(pool, *states):
-    return soon(lambda: blocks(pool), lambda rows: [row["STATE"] for row in rows] == list(states))
+    return until(lambda: blocks(pool), lambda rows: [row["STATE"] for row in rows] == list(states))
 
 
 def workers_processes(pool):
@@ -44,7 +45,7 @@ def workers_processes(pool):
 
 
 def await_no_trace(pool):
-    soon(lambda: not workers_processes(pool))
+    until(lambda: not workers_processes(pool))
     soon(lambda: not list((pool.work / "scratch").iterdir()))
 
 
