@@ -4,13 +4,25 @@ Most of a command's time is Python's loading and unloading, so the process is tu
 first import. A program that imports a command's module gets none of this.
 """
 
+import atexit
 import gc
+import os
 import sys
 from collections.abc import Callable
-from importlib.machinery import PathFinder
+from importlib import import_module
 
-# Protobuf imports its pure-Python implementation even when it uses the compiled one.
-_SELDOM_USED = "google.protobuf.internal.python_message"
+_SELDOM_USED = (
+    # Protobuf imports these even when it uses its compiled implementation.
+    "google.protobuf.descriptor_database",
+    "google.protobuf.internal.python_message",
+    "google.protobuf.text_encoding",
+    "calendar",
+    "copy",
+    # By way of ssl, socket and pathlib.
+    "base64",
+    "selectors",
+    "ipaddress",
+)
 
 
 def __getattr__(name: str) -> Callable[[], int]:
@@ -21,7 +33,10 @@ def __getattr__(name: str) -> Callable[[], int]:
 
 def _run(name: str) -> int:
     gc.disable()  # What an import makes lives until the end.
-    _load_on_first_use(_SELDOM_USED)
+    statuses: list[int] = []
+    atexit.register(_end_without_unloading, statuses)  # The first to be registered runs last.
+    for module in _SELDOM_USED:
+        _load_on_first_use(module)
     if not hasattr(__import__("classad"), "ParserType"):
         from kuntur.api.names import foreign_classad
 
@@ -31,19 +46,32 @@ def _run(name: str) -> int:
     gc.set_threshold(50_000)
     gc.enable()
     try:
-        return main()
+        statuses.append(main())
+        return statuses[0]
     finally:
         gc.freeze()  # Or the interpreter searches it all for cycles as it ends.
 
 
 def _load_on_first_use(name: str) -> None:
-    from importlib.util import LazyLoader, module_from_spec
+    """Whoever imports it gets a stand-in, until somebody asks that for a member."""
+    stand_in = type(sys)(name)
 
-    package_name, _, short_name = name.rpartition(".")
-    package = __import__(package_name, fromlist=["__path__"])
-    spec = PathFinder.find_spec(name, package.__path__)
-    if spec and spec.loader and name not in sys.modules:
-        spec.loader = LazyLoader(spec.loader)
-        sys.modules[name] = module = module_from_spec(spec)
-        setattr(package, short_name, module)
-        spec.loader.exec_module(module)
+    def member(key: str) -> object:
+        if sys.modules.get(name) is stand_in:
+            sys.modules.pop(name, None)
+        setattr(stand_in, key, value := getattr(import_module(name), key))
+        return value
+
+    vars(stand_in)["__getattr__"] = member
+    sys.modules.setdefault(name, stand_in)
+
+
+def _end_without_unloading(statuses: list[int]) -> None:
+    """Threads have been joined, and later exit handlers have run. A failure ends as usual."""
+    if statuses and not hasattr(sys, "last_value"):
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except (OSError, ValueError):
+            return
+        os._exit(statuses[0])

@@ -11,7 +11,7 @@ from kuntur.cli.tables import printable
 
 def typed_expression(text: str) -> str:
     """Daemons read the old syntax, which has no escape for a byte that is not UTF-8."""
-    if re.search("[\ud800-\udfff]", text):
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
         raise CommandError(
             f"the expression {printable(text)} is not UTF-8. To find such a name, match the "
             "rest of it with regexp()."

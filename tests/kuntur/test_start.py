@@ -8,9 +8,11 @@ import pytest
 ROOT = Path(__file__).parents[2]
 HEAVY = {
     "asyncio",
+    "calendar",
     "dataclasses",
     "google.protobuf.text_format",
     "grpc",
+    "ipaddress",
     "lark",
     "logging",
     "rich",
@@ -40,3 +42,33 @@ def test_protobuf_can_still_print_a_message():
         "python_message.GeneratedProtocolMessageType"
     )
     assert "proc: 7" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+def after_a_command(before, after=""):
+    script = f"import sys; from kuntur.start import condor_version as run\n{before}\nrun()\n{after}"
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+def test_a_module_that_was_put_off_works_however_it_is_imported():
+    done = after_a_command(
+        "",
+        "import ipaddress; from base64 import b64encode; from calendar import *\n"
+        "print(ipaddress.ip_address(1), b64encode(b'a'), isleap(2024), hasattr(ipaddress, 'no'))",
+    )
+    assert done.stdout.endswith("0.0.0.1 b'YQ==' True False\n")
+
+
+def test_a_command_s_quick_end_waits_for_its_threads_and_exit_handlers():
+    done = after_a_command(
+        "import atexit, threading, kuntur.commands.condor_version as command\n"
+        "def late(): threading.main_thread().join(); print('thread')\n"
+        "def main():\n"
+        "    atexit.register(print, 'handler', end=''); threading.Thread(target=late).start()\n"
+        "    return 3\n"
+        "command.main = main"
+    )
+    assert (done.returncode, done.stdout) == (3, "thread\nhandler")
+
+
+def test_a_failure_after_a_command_is_not_hidden():
+    assert after_a_command("", "1 / 0").returncode == 1
