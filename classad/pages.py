@@ -37,7 +37,10 @@ class AdPage(Page):
         return len(self._ads)
 
     def stored(self, key: str) -> list[Any]:
-        return [ad.stored(key, UNDEFINED) for ad in self._ads]
+        return [
+            ad.stored(key, UNDEFINED) if (value := ad._values.get(key)) is None else value
+            for ad in self._ads
+        ]
 
     def ads(self) -> list[ClassAd]:
         return self._ads

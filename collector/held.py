@@ -91,6 +91,14 @@ class Held:
         self._formulas = expression_keys(at_hand)
 
 
+def all_at_hand(
+    ads: list[Held], evaluated: frozenset[str], keys: frozenset[str]
+) -> list[ClassAd] | None:
+    """Their `reading`, or None if that would have to unpack any of them."""
+    ready = [ad.at_hand for ad in ads if ad._keys is keys and evaluated.isdisjoint(ad._formulas)]
+    return ready if len(ready) == len(ads) else None
+
+
 def _change(ad: ClassAd, changes: ClassAd, gone: Iterable[str]) -> None:
     ad.update(changes)
     for name in gone:

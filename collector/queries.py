@@ -1,7 +1,8 @@
 """Answers a query from as few ads as it can concern, and from as little of each."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from classad import ClassAd, ClassAdException, ExprTree, tree
 from classad.clauses import conjuncts
@@ -9,7 +10,7 @@ from classad.pages import PAGE_ROWS, AdPage
 from classad.references import expression_reads
 from classad.scopes import SCOPE_NAMES
 from classad.stored import parse_value
-from collector.held import Held
+from collector.held import Held, all_at_hand
 from collector.pauses import paced, slices
 from collector.registry import Registry
 from daemoncore.answers import answer, predicate
@@ -22,13 +23,30 @@ _ANSWER_BYTES = 2**20
 def answers(registry: Registry, kind: AdKind, query: Query) -> AsyncIterator[Answer]:
     found = _candidates(registry, kind, query)
     if not (query.columns or query.attributes):
-        return _whole_ads(query, found)
-    pages = slices(found, PAGE_ROWS)
-    return answer(query, (AdPage([ad for _, ad in page]) for page in pages))
+        return _whole_ads(query, ((ad, each.read(ad)) for each in found for ad in each.ads))
+    return answer(query, (page for each in found for page in each.pages()))
 
 
-def _candidates(registry: Registry, kind: AdKind, query: Query) -> Iterator[tuple[Held, ClassAd]]:
-    """The ads that may pass, in order, each with enough of it for this query."""
+class _Candidates(NamedTuple):
+    """The ads of one kind that may pass, in order."""
+
+    ads: Iterator[Held]
+    evaluated: frozenset[str]
+    keys: frozenset[str] | None  # What they are to keep at hand. None if they are read whole.
+
+    def read(self, ad: Held) -> ClassAd:
+        """Enough of it for this query."""
+        return ad.reading(self.evaluated, self.keys) if self.keys else ad.whole()
+
+    def pages(self) -> Iterator[AdPage]:
+        while some := list(islice(self.ads, PAGE_ROWS)):
+            if self.keys and (ready := all_at_hand(some, self.evaluated, self.keys)):
+                yield AdPage(ready)
+            else:
+                yield from (AdPage(list(part)) for part in slices(map(self.read, some)))
+
+
+def _candidates(registry: Registry, kind: AdKind, query: Query) -> Iterator[_Candidates]:
     try:
         constraint = _parsed(query.constraint)
         columns = [_parsed(column.expression) for column in query.columns]
@@ -41,8 +59,7 @@ def _candidates(registry: Registry, kind: AdKind, query: Query) -> Iterator[tupl
         # A query for one ad is no reason to change what all of them keep at hand.
         if evaluated is not None and name is None:
             keys = registry.keys_at_hand(each, evaluated.union(map(str.lower, query.attributes)))
-        for ad in ads:
-            yield ad, ad.reading(evaluated, keys) if evaluated and keys else ad.whole()
+        yield _Candidates(ads, evaluated or frozenset(), keys)
 
 
 async def _whole_ads(

@@ -22,6 +22,7 @@ _Page = TypeVar("_Page", bound=Page)
 SLICE_SECONDS = 0.01
 _PAGE_SECONDS = 0.05  # For all its columns, of which a query may ask for any number.
 _ANSWER_BYTES = 2**20
+_ANSWER_ROWS = 2500  # The command prints these while the next are found.
 _KEYWORDS = frozenset({"true", "false", "undefined", "error", "my", "target", "currenttime"})
 
 
@@ -117,7 +118,7 @@ class _Reply:
 
     @property
     def is_large(self) -> bool:
-        return self._size > _ANSWER_BYTES
+        return self._size > _ANSWER_BYTES or len(self.rows) >= _ANSWER_ROWS
 
     def take(self) -> Answer:
         reply = Answer(ads=self.packed, rows=pack_rows(self.rows) if self.rows else b"")
