@@ -62,9 +62,8 @@ def _own_reader(key: str, locate: Finder, falls_back: bool) -> Code:
     def read_own(my: ClassAd, target: ClassAd, run: Run) -> Any:
         value = my._values.get(key)
         if value is None:
-            ad = my._parent
-            while ad is not None and (value := ad._values.get(key)) is None:
-                ad = ad._parent
+            if my._parent is not None:
+                value = my._parent.stored(key)
             if value is None:
                 if type(my) is Nested:
                     return value_of(locate(my, target), run)

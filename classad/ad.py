@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 from classad.conversion import text_of_value, to_stored
@@ -34,14 +34,14 @@ class ClassAd(MutableMapping[str, Any]):
 
     def stored(self, name: str, default: Any = None) -> Any:
         """Like `get`, but a list or a nested ad is left as an expression."""
-        key = name.lower()
-        ad: ClassAd | None = self
-        while ad is not None:
-            value = ad._values.get(key)
-            if value is not None:
-                return value
-            ad = ad._parent
-        return default
+        value = self._values.get(name.lower())
+        if value is not None:
+            return value
+        return default if self._parent is None else self._parent.stored(name, default)
+
+    def stored_under(self, keys: Collection[str]) -> Iterator[Any]:
+        """What `stored` gives for each of these lower-case names, at less cost."""
+        return map(self._values_with(keys).get, keys)
 
     def stored_items(self) -> Iterator[tuple[str, Any]]:
         values = self._all_values()
@@ -92,6 +92,12 @@ class ClassAd(MutableMapping[str, Any]):
     def _all_values(self) -> dict[str, Any]:
         """Own and inherited values. Not always a copy."""
         return self._values if self._parent is None else self._parent._all_values() | self._values
+
+    def _values_with(self, keys: Collection[str]) -> dict[str, Any]:
+        """As `_all_values`, but it may lack other keys than these."""
+        if self._parent is not None and (inherited := self._parent._values_with(keys)):
+            return inherited | self._values
+        return self._values
 
     def _all_spellings(self) -> dict[str, str] | None:
         inherited = None if self._parent is None else self._parent._all_spellings()

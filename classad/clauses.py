@@ -4,15 +4,22 @@ from typing import Any
 
 from classad import tree
 from classad.expression import ExprTree, stored_of_node
+from classad.memo import Memo
 from classad.scopes import CLOCK_NAME, SCOPE_NAMES
+
+_CONJUNCTS: Memo[list[Any]] = Memo()
 
 
 def conjuncts(stored: Any) -> list[Any]:
     """The clauses of a top-level `&&`, through parentheses. It is true if they all are."""
     if type(stored) is not ExprTree:
         return [stored]
+    return list(_CONJUNCTS.get(stored.text) or _CONJUNCTS.keep(stored.text, _split(stored.node)))
+
+
+def _split(root: tree.Node) -> list[Any]:
     clauses = []
-    pending = [stored.node]
+    pending = [root]
     while pending:
         node = tree.ungrouped(pending.pop())
         if isinstance(node, tree.Chain) and node.operators[0] == "&&":

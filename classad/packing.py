@@ -3,7 +3,7 @@
 Ads of one kind have the same names, so the names are decoded once for each such layout.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import msgpack
@@ -83,7 +83,7 @@ def _take_layout(values: list[Any]) -> Layout:
 
 def pack_rows(rows: Sequence[Sequence[Any]]) -> bytes:
     """Rows of stored values or of results. An ad in a row comes back as an expression."""
-    return pack_list([list(row) for row in rows])
+    return pack_list([row if type(row) is tuple else list(row) for row in rows])
 
 
 def unpack_rows(data: bytes) -> list[list[Any]]:
@@ -143,11 +143,26 @@ def _from_extension(code: int, data: bytes) -> Any:
     return UNDEFINED if code == _UNDEFINED else ERROR
 
 
-def unpack_list(data: bytes, maps: bool = False) -> list[Any]:
+def unpack_noting(data: bytes) -> tuple[list[Any], list[ExprTree]]:
+    """As `unpack_list`. Also gives the expressions among the items, without a search for them."""
+    expressions: list[ExprTree] = []
+
+    def note(code: int, data: bytes) -> Any:
+        if code != _EXPRESSION:
+            return _from_extension(code, data)
+        expressions.append(expression := trusted(data.decode("utf-8", _SURROGATES)))
+        return expression
+
+    return unpack_list(data, hook=note), expressions
+
+
+def unpack_list(
+    data: bytes, maps: bool = False, hook: Callable[[int, bytes], Any] = _from_extension
+) -> list[Any]:
     try:
         items = msgpack.unpackb(
             data,
-            ext_hook=_from_extension,
+            ext_hook=hook,
             unicode_errors=_SURROGATES,
             max_map_len=-1 if maps else 0,
         )

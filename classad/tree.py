@@ -101,6 +101,8 @@ def scoped_name(node: Node) -> tuple[str | None, str] | None:
 
 
 def children(node: Node) -> tuple[Node, ...]:
+    if type(node) is Literal or type(node) is Reference:  # Most are, and `match` is slow.
+        return ()
     match node:
         case Selection(inner, _) | Unary(_, inner) | Group(inner):
             return (inner,)

@@ -5,6 +5,7 @@ As in the language's arithmetic, a boolean counts as a number, and a number as a
 
 from classad.ad import ClassAd
 from classad.evaluation import attribute
+from classad.expression import ExprTree
 from classad.values import LARGEST_INTEGER, SMALLEST_INTEGER
 
 _INFINITY = float("inf")
@@ -24,7 +25,9 @@ def integer(ad: ClassAd, name: str, default: int = 0, target: ClassAd | None = N
 
 
 def number(ad: ClassAd, name: str, default: float = 0.0, target: ClassAd | None = None) -> float:
-    value = attribute(ad, name, target)
+    value = ad.stored(name)
+    if type(value) is ExprTree:
+        value = attribute(ad, name, target)
     return float(value) if isinstance(value, (int, float)) and value == value else default
 
 
@@ -36,5 +39,15 @@ def text(ad: ClassAd, name: str, default: str = "", target: ClassAd | None = Non
 
 
 def flag(ad: ClassAd, name: str, default: bool = False, target: ClassAd | None = None) -> bool:
-    value = attribute(ad, name, target)
+    value = ad.stored(name)
+    if type(value) is ExprTree:
+        value = attribute(ad, name, target)
     return value != 0 if isinstance(value, (int, float)) else default
+
+
+def texts(ad: ClassAd, keys: tuple[str, ...]) -> list[str]:
+    """`text` for each of these lower-case names."""
+    return [
+        value if type(value) is str else "" if value is None else text(ad, key)
+        for key, value in zip(keys, ad.stored_under(keys))  # noqa: B905
+    ]

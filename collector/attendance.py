@@ -159,14 +159,14 @@ class Attendance:
             case "beat":
                 attendee.has_beaten = True
             case "watch":
-                self._on_watch(attendee, set(item.watch.kinds), item.watch.keeps_heads)
+                self._on_watch(attendee, list(item.watch.kinds), item.watch.keeps_heads)
 
-    def _on_watch(self, attendee: Attendee, kinds: set[AdKind], keeps_heads: bool) -> None:
+    def _on_watch(self, attendee: Attendee, kinds: list[AdKind], keeps_heads: bool) -> None:
         attendee.has_reported.set()
         self._watchers.pop(attendee.name, None)
         try:
             if kinds:
-                attendee.warrant.check_watch(kinds)
+                attendee.warrant.check_watch(set(kinds))
                 self._watchers[attendee.name] = attendee.feed
         except DeniedError as error:
             attendee.reject(Rejection(reason=f"a watch: {error}"))

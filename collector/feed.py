@@ -63,12 +63,13 @@ class Feed:
             self.close()
 
     def watch(self, kinds: Iterable[AdKind], *, keeps_heads: bool = False) -> None:
-        self.kinds, self._keeps_heads = frozenset(kinds), keeps_heads
+        in_order = dict.fromkeys(kinds)
+        self.kinds, self._keeps_heads = frozenset(in_order), keeps_heads
         if self._queued_keys or self._difference_bytes:
             self._queue = deque(item for item in self._queue if type(item) is bytes)
             self._queued_keys.clear()
             self._difference_bytes = 0
-        for kind in self.kinds:
+        for kind in in_order:
             keys = self._registry.keys_of(kind)
             self._queued_keys.update(keys)
             self._queue.extend(keys)

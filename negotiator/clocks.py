@@ -22,10 +22,11 @@ class OwnClock:
         return None if ad is None else self.corrected(key, ad, old_lag)
 
     def corrected(self, key: Hashable, ad: ClassAd, old_lag: int = 0) -> ClassAd:
-        if lag := lag_seconds(ad.stored(self._written), self._wall_clock()):
-            # Times that wobbled with each ad's delay would look like news.
-            lag = old_lag if old_lag and abs(lag - old_lag) < LEAST_LAG_SECONDS else lag
-            self._lags[key] = lag
+        if not (lag := lag_seconds(ad.stored(self._written), self._wall_clock())):
+            return ad
+        # Times that wobbled with each ad's delay would look like news.
+        lag = old_lag if old_lag and abs(lag - old_lag) < LEAST_LAG_SECONDS else lag
+        self._lags[key] = lag
         return self._shifted(ad, lag)
 
     def _shifted(self, ad: ClassAd, seconds: int) -> ClassAd:

@@ -11,6 +11,7 @@ from classad.index import AdIndex, Probe
 from classad.packing import difference, pack
 from classad.typed import integer, number, text
 from daemoncore import requests
+from daemoncore.limits import limits_of, may_vary_by_slot
 from negotiator.sizes import Size, least_size
 
 _QUEUE_NAMES = frozenset(
@@ -43,6 +44,7 @@ class Request:
     waiting_since: float
     shape: bytes  # Requests of one shape fit the same slots.
     least: Size
+    limits: str | None  # its concurrency limits, unless they may vary by slot
 
     def covers(self, significant: Set[str]) -> bool:
         """Whether its jobs are alike in all of these, so that its ad can stand for them."""
@@ -76,6 +78,7 @@ class Demand:
             compared=compared,
             shape=shape,
             least=least_size(ad),
+            limits=None if may_vary_by_slot(ad) else limits_of(ad, ad),
             waiting_since=number(ad, requests.WAITING_SINCE) or inf,
         )
         self._recount(key)
@@ -100,7 +103,7 @@ class Demand:
         self._recount(key)
 
     def _recount(self, key: RequestKey) -> None:
-        if self.wanted(key):
+        if (request := self.by_key.get(key)) and request.count > self._promised[key]:
             self.waiting.add(key)
         else:
             self.waiting.discard(key)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from enum import Enum, auto
+from functools import cache, partial
 from math import inf
 from typing import NamedTuple, Self
 
@@ -53,6 +54,19 @@ class _Terms(NamedTuple):
     floor: float
     group: Group
     average: float  # its decayed usage
+    capped: tuple[Group, ...]  # its group and those above that take no surplus, the nearest first
+
+
+def _terms_of(rules: Rules, accountant: Accountant, submitter: str) -> _Terms:
+    account, group = accountant.account(submitter), rules.groups.of(submitter)
+    return _Terms(
+        account.real_priority * accountant.factor(account),
+        inf if account.ceiling is None else account.ceiling,
+        account.floor,
+        group,
+        account.real_priority,
+        tuple(above for above in reversed(group.lineage) if not above.accepts_surplus),
+    )
 
 
 class Ledger:
@@ -65,8 +79,8 @@ class Ledger:
         self.group_used: defaultdict[Group, float] = defaultdict(float)  # with its subgroups
         self._own_used: defaultdict[Group, float] = defaultdict(float)
         self._limit_used: defaultdict[str, float] = defaultdict(float)
-        self._rules, self._accountant, self._waiting = rules, accountant, set(waiting)
-        self._known: dict[str, _Terms] = {}
+        self._rules, self._waiting = rules, set(waiting)
+        self.terms = cache(partial(_terms_of, rules, accountant))
         self._pull: defaultdict[Group, float] = defaultdict(float)
         for usage in usages:
             for submitter, weight in usage.by_submitter.items():
@@ -101,21 +115,8 @@ class Ledger:
             for charge in charges:
                 self.count(charge)
 
-    def terms(self, submitter: str) -> _Terms:
-        terms = self._known.get(submitter)
-        if terms is None:
-            account = self._accountant.account(submitter)
-            terms = self._known[submitter] = _Terms(
-                account.real_priority * self._accountant.factor(account),
-                inf if account.ceiling is None else account.ceiling,
-                account.floor,
-                self._rules.groups.of(submitter),
-                account.real_priority,
-            )
-        return terms
-
     def standing(self, submitter: str) -> Standing:
-        priority, _, _, group, _ = self.terms(submitter)
+        priority, _, _, group, *_ = self.terms(submitter)
         if not self._pull:
             for name in self._waiting.union(name for name, used in self.used.items() if used):
                 self._pull[self.terms(name).group] += 1 / self.terms(name).priority
@@ -134,24 +135,27 @@ class Ledger:
             used, most = self._limit_used[name], self._rules.limit(name)
             if used + amount > most + _ROUNDING:
                 return PassedOver(Cause.LIMIT, name, used, most, amount)
-        _, ceiling, _, group, _ = self.terms(submitter)
+        _, ceiling, _, _, _, capped = self.terms(submitter)
         if (used := self.used.get(submitter, 0)) + weight > ceiling + _ROUNDING:
             return PassedOver(Cause.CEILING, submitter, used, ceiling, weight)
-        for above in reversed(group.lineage):
+        for above in capped:
             used, most = self.group_used[above], self.quotas[above].whole
-            if not above.accepts_surplus and used + weight > most + _ROUNDING:
+            if used + weight > most + _ROUNDING:
                 return PassedOver(Cause.QUOTA, above.name, used, most, weight)
         return None
 
     def outgrown_by(self, charge: Charge, nodes: int) -> PassedOver | None:
         """A cap that could not hold so many such claims, if there were no others."""
         submitter, weight, limits = charge
-        _, ceiling, _, group, _ = self.terms(submitter)
-        limit, capped = self._rules.limit, (g for g in group.lineage if not g.accepts_surplus)
+        _, ceiling, _, _, _, capped = self.terms(submitter)
+        limit = self._rules.limit
         caps = [
             *((Cause.LIMIT, name, limit(name), amount) for name, amount in parse_limits(limits)),
             (Cause.CEILING, submitter, ceiling, weight),
-            *((Cause.QUOTA, above.name, self.quotas[above].whole, weight) for above in capped),
+            *(
+                (Cause.QUOTA, above.name, self.quotas[above].whole, weight)
+                for above in capped[::-1]
+            ),
         ]
         for cause, name, most, each in caps:
             if nodes * each > most + _ROUNDING:

@@ -7,6 +7,7 @@ from itertools import count, islice
 
 from classad import ClassAdException
 from classad.index import Limits, Sieve
+from daemoncore.requests import EVERYTHING
 from daemoncore.wire.collector_pb2 import REQUEST_AD, SLOT_AD, AdChange, Word
 from negotiator.accountant import Accountant
 from negotiator.candidates import Candidates, rankings_for
@@ -20,6 +21,7 @@ from negotiator.pacing import Pacing
 from negotiator.pool import Pool
 from negotiator.preemptor import VictimSearchMaker
 from negotiator.settings import Settings
+from negotiator.significance import Guess
 from negotiator.slots import SlotKey
 from negotiator.unseen import Unseen
 from negotiator.usage import Charge
@@ -58,6 +60,8 @@ class Matchmaker:
         self._victims = victims
         self._pacing = Pacing()
         self._samples: list[Request] = []  # for `warm_up`
+        self._guess_tried: Guess | None = None
+        self._regrouped_early = False
         self._swept_at = clock()
         life = secrets.token_hex(8)
         self._match_ids = (f"{life}.{number}" for number in count(1))
@@ -91,7 +95,7 @@ class Matchmaker:
         self.explainer = Explainer(self.pool, self._clock)
         self.outbox.abandon()
         self.outbox = Outbox(self.pool, self.unseen)
-        self._samples = []
+        self._samples, self._guess_tried, self._regrouped_early = [], None, False
         self._pacing.wanted = True
 
     def on_settings(self, settings: Settings) -> None:
@@ -104,10 +108,12 @@ class Matchmaker:
         self._pacing.wanted |= bool(self.pool.demand.waiting or self.pool.slots.claimed_by)
 
     def on_change(self, change: AdChange) -> None:
-        is_slot, key = change.kind == SLOT_AD, SlotKey(change.source, change.key)
+        kind, key = change.kind, SlotKey(change.source, change.key)
+        is_slot = kind == SLOT_AD
         charges = self._charges(key) if is_slot else ()
         try:
-            self._want_cycle_if(self.pool.apply(change))
+            pool = self.pool
+            self._want_cycle_if(pool.change_slot(key, change) if is_slot else pool.apply(change))
         except ClassAdException as error:
             _log.warning("Ignoring the ad %r from %r: %s", change.key, change.source, error)
         self.explainer.on_change(change)
@@ -116,7 +122,7 @@ class Matchmaker:
         if is_slot and (gone := self._just_removed.get(key.startd)):
             if key.startd not in self.pool.slots.per_startd:
                 self.unseen.on_away(key.startd, gone, self._clock())
-        elif change.kind == REQUEST_AD:
+        elif kind == REQUEST_AD:
             self._pacing.on_request(self._clock())
 
     def on_word(self, word: Word) -> None:
@@ -125,6 +131,19 @@ class Matchmaker:
             self._want_cycle_if(freed | self.unseen.on_receipt(word.sender, word.receipt))
         elif word.HasField("reschedule"):
             self._pacing.wanted = True
+
+    def significant_so_far(self) -> frozenset[str] | None:
+        """Once in a snapshot, if schedds will have to regroup: they can begin while slots come."""
+        guess, demand = self.pool.significance.guess, self.pool.demand
+        if not guess or guess is self._guess_tried or self._regrouped_early:
+            return None
+        self._guess_tried, waiting = guess, [demand.by_key[key] for key in demand.waiting]
+        if all(request.covers(guess.of_jobs) for request in waiting):
+            return None
+        self._regrouped_early = True
+        # Slots that have yet to come may well read what some schedd groups by.
+        in_use = frozenset[str]().union(*{request.compared for request in waiting})
+        return guess.of_jobs | (in_use - {"", EVERYTHING})
 
     def advance(self) -> float:
         """Catches up with events and the clock. Returns when it next has something to do."""
@@ -141,8 +160,11 @@ class Matchmaker:
             pool.significance.sweep()
         before = self.significant
         pool.significance.update(now)
-        if not self.significant <= before and self._requests_lag():
+        if self._regrouped_early or (not self.significant <= before and self._requests_lag()):
             self._pacing.grant_grace(now)
+            if self._regrouped_early:  # Some of the new requests may have come, and not all.
+                self._pacing.on_request(now)
+                self._regrouped_early = False
             waiting = islice(pool.demand.waiting, _SAMPLES)
             self._samples = [pool.demand.by_key[key] for key in waiting]
         self._want_cycle_if(not before <= self.significant)

@@ -80,15 +80,24 @@ class Offers:
             remaining[position] = False
             self._newly_touched.append(position)
         self.remnants.pop(position, None)
-        if not slot.partitionable or (rest := self.slots.offer(slot)) is None:
+        if slot.partitionable and self._offers_rest(slot, position):
+            self._in_part.add(position)
+        else:
             self.count -= 1
             self._in_part.discard(position)
-            return
-        self._in_part.add(position)
+
+    def _offers_rest(self, slot: Slot, position: int) -> bool:
+        """Whether a carved slot is still on offer. It is listed if it may suit some request."""
+        size = self.slots.size_after_first_promise(slot)
+        if size and not size.holds(self.vacancies.least):
+            return size.cpus > 0
+        if (rest := self.slots.offer(slot)) is None:
+            return False
         if (size := size_of(rest)).holds(self.vacancies.least):
             self.remnants[position] = Remnant(position, self.carvings, rest, size)
             self._newly_carved.append(position)
             self.carvings += 1
+        return True
 
     def remnants_since(self, carvings: int, least: Size) -> list[Remnant]:
         cpus, memory, disk = least

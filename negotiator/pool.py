@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from classad import ClassAd, ExprTree
+from classad.folded import Folder, unfolded
 from classad.index import Limits
 from classad.packing import difference, unpack, unpack_with_form
 from daemoncore.clocks import SLOT_TIMES
@@ -14,6 +15,7 @@ from negotiator.clocks import OwnClock
 from negotiator.demand import Demand, RequestKey
 from negotiator.holds import Holds
 from negotiator.leaving import Leaving
+from negotiator.names import NAMES_READ
 from negotiator.preemption import claim_ad
 from negotiator.refusals import Refusals
 from negotiator.reservations import Reservations
@@ -24,7 +26,8 @@ from negotiator.vacancies import Vacancies
 from negotiator.views import View
 
 # A schedd that has no requests may still hold tickets: only its own ad tells that it has gone.
-WATCHED = (SLOT_AD, REQUEST_AD, SCHEDD_AD)
+# Requests come first, since they tell what will be read in the slots.
+WATCHED = (REQUEST_AD, SLOT_AD, SCHEDD_AD)
 # Beside what the expressions read, these decide whether a claim can be preempted or waited for.
 _CLAIM_NAMES = frozenset({"activity", "currentrank", "preemptinguser", "jobexpectedend"})
 
@@ -47,6 +50,7 @@ class Pool:
         self.preemption = settings.preemption
         self.claims = View(self.slots, self._claim_ad)  # those that can be preempted
         self.reservations = Reservations(self.slots)
+        self._folder = Folder(NAMES_READ)
 
     @property
     def may_preempt(self) -> bool:
@@ -64,7 +68,7 @@ class Pool:
     def apply(self, change: AdChange) -> bool:
         """Returns whether the change may allow a match that there wasn't before."""
         if change.kind == SLOT_AD:
-            return self._change_slot(SlotKey(change.source, change.key), change)
+            return self.change_slot(SlotKey(change.source, change.key), change)
         if change.kind == REQUEST_AD:
             return self._change_request(RequestKey(change.source, change.key), change)
         return change.form == AdChange.REMOVAL and self.holds.on_daemon_gone(change.source)
@@ -75,7 +79,7 @@ class Pool:
         if not (old or attributes):
             return
         for key, slot in self.slots.by_key.items():
-            ad = slot.ad.copy()
+            ad = unfolded(slot.ad).copy()
             for name in old:
                 ad.pop(name, None)
             ad.update(attributes)
@@ -83,20 +87,27 @@ class Pool:
             self.significance.put_slot(key, ad)
 
     def _add_slot(self, key: SlotKey, data: bytes) -> bool:
-        ad, form = unpack_with_form(data)
+        # Only in a snapshot that jobs wait for. Other ads are best unpacked before a cycle is due.
+        if (guess := self.significance.guess) and self.demand.waiting:
+            ad, form = self._folder.unpack(data, guess.of_slots)
+        else:
+            ad, form = unpack_with_form(data)
         ad = self._slot_clock.corrected(key, ad)
         if self._match_attributes:
+            ad = unfolded(ad)
             ad.update(self._match_attributes)
             form = None
         slot = self.slots.put(key, ad)
-        self.leaving.on_slot(slot)
+        if slot.user:
+            self.leaving.on_slot(slot)
         self.significance.put_slot(key, ad, form)
         return slot.free or self._is_contested(slot)
 
-    def _change_slot(self, key: SlotKey, change: AdChange) -> bool:
+    def change_slot(self, key: SlotKey, change: AdChange) -> bool:
+        """As `apply`, for a caller that has made the key."""
         if (known := self.slots.by_key.get(key)) is None:
             return change.form == AdChange.WHOLE and self._add_slot(key, change.attributes)
-        old = known.ad
+        old = known.ad if change.form == AdChange.REMOVAL else unfolded(known.ad)
         if (ad := self._slot_clock.changed_ad(key, old, change)) is None:
             return self._remove_slot(key)
         if self._match_attributes:

@@ -15,7 +15,8 @@ _NO_SLOT = ClassAd()
 def charge_for(request: Request, choice: Choice) -> Charge:
     slot, resources = choice.slot, choice.resources
     weight = weight_of(slot.ad, resources) if resources else slot.weight
-    return Charge(request.submitter, weight, limits_of(request.ad, slot.ad))
+    limits = limits_of(request.ad, slot.ad) if request.limits is None else request.limits
+    return Charge(request.submitter, weight, limits)
 
 
 def likely_charge(request: Request) -> Charge:

@@ -85,6 +85,8 @@ class Service(Listener):
             self._wake.clear()
             await self._take_events()
             if not self.link.synced.is_set():
+                if significant := matchmaker.significant_so_far():
+                    self._publish(significant)
                 await self._wake.wait()
                 continue
             if refilling_seconds := self._refill.seconds_left():
@@ -204,8 +206,8 @@ class Service(Listener):
         for word in self._matchmaker.explainer.work():
             self.link.tell(word)
 
-    def _publish(self) -> None:
-        self._published = self._matchmaker.significant
+    def _publish(self, significant: frozenset[str] | None = None) -> None:
+        self._published = significant or self._matchmaker.significant
         self._publish_at = time.monotonic() + self._matchmaker.settings.update_interval_seconds
         ad = self._daemon.ad("Negotiator", self._name, self._contact)
         ad[requests.SIGNIFICANT] = ",".join(sorted(self._published | self._read_by_pilots()))

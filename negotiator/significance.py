@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from classad import ClassAd, ExprTree
 from classad.chain import own_expressions, own_names
 from classad.references import expression_reads, reads
 from classad.scopes import CLOCK_NAME
-from daemoncore.consumption import resource_names
+from daemoncore.consumption import resource_keys
 from daemoncore.requests import ALWAYS_SIGNIFICANT, EVERYTHING
 from negotiator.demand import RequestKey
 from negotiator.preemption_policy import PARTY_NAMES
@@ -15,6 +16,8 @@ from negotiator.slots import OFFER_NAMES, SlotKey
 
 # Each change makes every schedd regroup its queue, so a name outlasts the slots that read it.
 LINGER_SECONDS = 3600
+_PATTERNS_FOR_GUESS = 100
+_NOT_OF_JOBS = frozenset({CLOCK_NAME, *PARTY_NAMES})
 
 
 @dataclass(slots=True)
@@ -27,11 +30,18 @@ class _Pattern:
     restless: bool = False  # Whether it matches can change while no ad does.
 
 
+class Guess(NamedTuple):
+    of_jobs: frozenset[str]
+    of_slots: frozenset[str]
+
+
 class Significance:
     def __init__(self, ranks: Sequence[ExprTree]) -> None:
         self.of_jobs = ALWAYS_SIGNIFICANT
         self.of_slots = OFFER_NAMES
         self.of_fits = OFFER_NAMES  # of slots, without those that only the pool's ranks read
+        # Until the first `update`: some of what it will find, from the ads that have come so far.
+        self.guess: Guess | None = Guess(frozenset(), OFFER_NAMES)
         self._ranks = ranks
         self._patterns: dict[Hashable, _Pattern] = {}
         self._pattern_of: dict[SlotKey, _Pattern] = {}
@@ -53,8 +63,14 @@ class Significance:
         if pattern is None:
             pattern = self._patterns[shape] = _Pattern(shape, ad)
             self._outdated = True
+            if self.guess and len(self._patterns) <= _PATTERNS_FOR_GUESS:
+                of_jobs, of_slots = map(set, self.guess)
+                self._add_reads(pattern, of_jobs, of_slots)
+                of_slots.update(f"totalslot{key}" for key in resource_keys(ad))
+                self.guess = Guess(frozenset(of_jobs - _NOT_OF_JOBS), frozenset(of_slots))
         pattern.slots += 1
-        self.remove_slot(key)
+        if key in self._pattern_of:
+            self.remove_slot(key)
         self._pattern_of[key] = pattern
 
     def remove_slot(self, key: SlotKey) -> None:
@@ -91,6 +107,7 @@ class Significance:
         self._outdated = True
 
     def update(self, now: float) -> None:
+        self.guess = None
         if not self._outdated:
             return
         self._outdated = False
@@ -98,7 +115,7 @@ class Significance:
         for pattern in self._patterns.values():
             of_fits |= self._add_reads(pattern, needed, of_slots)
         self.of_fits = frozenset(of_fits)
-        needed -= {CLOCK_NAME, *PARTY_NAMES}
+        needed -= _NOT_OF_JOBS
         self._lingering |= dict.fromkeys(self._needed - needed, now + LINGER_SECONDS)
         self._lingering = {name: end for name, end in self._lingering.items() if now < end}
         self._needed = needed
@@ -107,12 +124,12 @@ class Significance:
     def _add_reads(self, pattern: _Pattern, of_jobs: set[str], of_slots: set[str]) -> Set[str]:
         """Returns the names in the slot that decide whether a job fits."""
         slot = pattern.example
-        resources = [name.lower() for name in resource_names(slot)]
+        resources = resource_keys(slot)
         roots = {"requirements", "rank", *resources, *self._read_by_requests}
         roots.update(f"consumption{name}" for name in resources)
         of_jobs.update(f"request{name}" for name in resources)
         if EVERYTHING in roots:
-            roots.update(own_names(slot))
+            roots.update(map(str.lower, slot))
         own = reads(slot, roots)
         pattern.restless = own.volatile or own.opaque
         for found in (own, *(expression_reads(rank, slot) for rank in self._ranks)):

@@ -1,6 +1,6 @@
 """A quick test that rules a slot out: it has less than the job's Requirements ask for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import inf
 from typing import NamedTuple
 
@@ -28,12 +28,23 @@ ANY_SIZE = Size(-inf, -inf, -inf)
 
 def size_of(slot: ClassAd) -> Size:
     """An amount that is no plain number rules nothing out."""
-    cpus, memory, disk = slot.stored("cpus"), slot.stored("memory"), slot.stored("disk")
+    cpus, memory, disk = slot.stored_under(Size._fields)
     return Size(
         cpus if type(cpus) in _NUMBERS else inf,
         memory if type(memory) in _NUMBERS else inf,
         disk if type(disk) in _NUMBERS else inf,
     )
+
+
+def size_less(size: Size, taken: Mapping[str, float]) -> Size | None:
+    """None unless all amounts are plain numbers, under their usual names."""
+    cpus, memory, disk = size
+    try:
+        cpus, memory, disk = cpus - taken["Cpus"], memory - taken["Memory"], disk - taken["Disk"]
+    except KeyError:
+        return None
+    is_plain = 0 <= cpus < inf and 0 <= memory < inf and 0 <= disk < inf
+    return Size(cpus, memory, disk) if is_plain else None
 
 
 def least_size(job: ClassAd) -> Size:

@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeVar
 from classad import ClassAd, ExprTree
 from classad.index import AdIndex, Limits
 from classad.index.bits import bits_of, without
-from classad.typed import flag, number, text
-from daemoncore.consumption import resource_names, totals_of
+from classad.typed import flag, number, text, texts
+from daemoncore.consumption import resource_keys
 from daemoncore.requests import MATCH_POOL_ID, POOL_ID
 from negotiator.changes import Changes
 from negotiator.room import Resources, take_from, with_resources
-from negotiator.sizes import Size, size_of
-from negotiator.usage import Charge, Usage, charges_of, weight_of
+from negotiator.sizes import Size, size_less, size_of
+from negotiator.usage import Charge, Usage, charges_of, weight_of, whole_weight_of
 
 # What decides whether a slot is on offer, and how it is carved.
 OFFER_NAMES = frozenset({"state", "partitionableslot", "machineresources", "cpus"})
@@ -86,12 +86,14 @@ class Slots:
         if slot is None:
             slot = self.by_key[key] = Slot(key, ad)
             self.per_startd[key.startd] += 1
+        else:
+            self._unlist(slot)
         was_free = slot.free
-        self._unlist(slot)
+        self._tell_watchers(key)
         _read(slot, ad, self._pool_id)
         self._list(slot)
         if slot.free and slot.partitionable:
-            self.resource_names.update(map(str.lower, resource_names(ad)))
+            self.resource_names.update(resource_keys(ad))
         if slot.free or was_free:
             self._outdated[key] = None
         return slot
@@ -99,6 +101,7 @@ class Slots:
     def remove(self, key: SlotKey) -> None:
         slot = self.by_key.pop(key)
         self._unlist(slot)
+        self._tell_watchers(key)
         self._outdated.pop(key, None)
         self.per_startd[key.startd] -= 1
         if not self.per_startd[key.startd]:
@@ -190,8 +193,18 @@ class Slots:
         promises = self._promised.get(slot.key)
         if not slot.free or (promises and not slot.partitionable):
             return None
-        rest = self.rest(slot) if slot.partitionable else slot.ad
+        if not (slot.partitionable and (promises or slot.key in self._kept)):
+            return slot.ad
+        rest = self.rest(slot)
         return rest if rest is slot.ad or number(rest, "Cpus") > 0 else None
+
+    def size_after_first_promise(self, slot: Slot) -> Size | None:
+        """That of its `rest`, if plain sums tell it. Most are then too small to need an ad."""
+        promises = self._promised[slot.key]
+        if len(promises) > 1 or slot.key in self._kept:
+            return None
+        (taken,) = promises.values()
+        return size_less(slot.size, taken)
 
     def _list(self, slot: Slot) -> None:
         self._count(slot, +1)
@@ -210,8 +223,10 @@ class Slots:
             _take_out(self.claimed_by, slot.user, slot.key)
         if slot.parent:
             _take_out(self.children, slot.parent, slot.key)
+
+    def _tell_watchers(self, key: SlotKey) -> None:
         for keys in self._watchers:
-            keys[slot.key] = None
+            keys[key] = None
 
     def _count(self, slot: Slot, sign: int) -> None:
         self.usage.total_weight += sign * slot.whole_weight
@@ -221,7 +236,7 @@ class Slots:
 
 
 def _read(slot: Slot, ad: ClassAd, pool_id: str) -> None:
-    state, parent = text(ad, "State"), text(ad, "ParentSlot")
+    state, activity, parent = texts(ad, ("state", "activity", "parentslot"))
     slot.ad, slot.partitionable = ad, flag(ad, "PartitionableSlot")
     slot._size = None
     slot.parent = SlotKey(slot.key.startd, parent) if parent else None
@@ -236,7 +251,6 @@ def _read(slot: Slot, ad: ClassAd, pool_id: str) -> None:
     slot.weight = weight_of(ad)
     slot.charges = charges_of(ad, slot.weight) if slot.in_use else ()
     slot.user = slot.charges[0].submitter if slot.in_use else ""
-    activity = text(ad, "Activity")
     slot.leaving = state == "Preempting" or activity == "Retiring" or len(slot.charges) > 1
     # An idle claim is between jobs, and has no rank to beat.
     slot.preemptible = slot.in_use and state == "Claimed" and activity != "Idle"
@@ -244,7 +258,7 @@ def _read(slot: Slot, ad: ClassAd, pool_id: str) -> None:
     slot.ranks_jobs = slot.preemptible and type(ad.stored("Rank")) is ExprTree
     slot.awaits_victims = slot.dynamic and slot.in_use and state == "Matched"
     if slot.partitionable:
-        slot.whole_weight = weight_of(ad, totals_of(ad))
+        slot.whole_weight = whole_weight_of(ad)
     else:
         slot.whole_weight = 0 if slot.dynamic else slot.weight
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from classad import ClassAd, ExprTree
 from classad.chain import child_of
 from classad.typed import number, text
+from daemoncore.consumption import totals_of
 from daemoncore.limits import parse_limits
 
 _ROUNDING = 1e-9
@@ -41,8 +42,7 @@ def charges_of(slot: ClassAd, weight: float) -> tuple[Charge, ...]:
 
 def weight_of(slot: ClassAd, resources: Mapping[str, float] | None = None) -> float:
     """SlotWeight, or else Cpus. With `resources`, that of a slot carved out of this one."""
-    written = slot.stored("SlotWeight")
-    if written is None or (type(written) is ExprTree and written.text == "Cpus"):
+    if _weighs_its_cpus(slot):
         cpus = resources.get("Cpus") if resources else slot.stored("Cpus")
         if (type(cpus) is int or type(cpus) is float) and 0 <= cpus < inf:
             return float(cpus)
@@ -52,6 +52,19 @@ def weight_of(slot: ClassAd, resources: Mapping[str, float] | None = None) -> fl
         if name in slot and 0 <= (weight := number(slot, name, -1)) < inf:
             return weight
     return 1
+
+
+def whole_weight_of(slot: ClassAd) -> float:
+    """That of a partitionable slot when it is empty."""
+    cpus = slot.stored("TotalSlotCpus")
+    if type(cpus) is int and cpus >= 0 and _weighs_its_cpus(slot):
+        return float(cpus)
+    return weight_of(slot, totals_of(slot))
+
+
+def _weighs_its_cpus(slot: ClassAd) -> bool:
+    written = slot.stored("SlotWeight")
+    return written is None or (type(written) is ExprTree and written.text == "Cpus")
 
 
 def _add(amounts: dict[str, float], name: str, amount: float) -> None:

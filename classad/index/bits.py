@@ -1,8 +1,11 @@
 """Sets of positions, as integers. Each operation copies one, so large sets are made in one go."""
 
 from collections.abc import Collection, Iterator
+from itertools import compress
 
 _SPARSE = 16
+_DENSE = 12  # With a member in so many positions, it pays to go through all positions.
+_ONE = ord("1")
 _AS_FLAGS = bytes.maketrans(b"01", b"\0\1")
 
 
@@ -12,7 +15,12 @@ def bits_of(members: Collection[int]) -> int:
         for position in members:
             bits |= 1 << position
         return bits
-    data = bytearray(max(members) // 8 + 1)
+    if (length := max(members) + 1) < len(members) * _DENSE:
+        digits = bytearray(b"0") * length
+        for position in members:
+            digits[position] = _ONE
+        return int(digits[::-1], 2)
+    data = bytearray(length // 8 + 1)
     for position in members:
         data[position >> 3] |= 1 << (position & 7)
     return int.from_bytes(data, "little")
@@ -20,6 +28,8 @@ def bits_of(members: Collection[int]) -> int:
 
 def positions(bits: int) -> list[int]:
     """The members of a set, from the highest position down."""
+    if (length := bits.bit_length()) < bits.bit_count() * _DENSE // 2:
+        return list(compress(range(length - 1, -1, -1), f"{bits:b}".encode().translate(_AS_FLAGS)))
     found: list[int] = []
     while bits and len(found) < _SPARSE:
         found.append(position := bits.bit_length() - 1)

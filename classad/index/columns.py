@@ -25,14 +25,17 @@ class Columns:
     def __getitem__(self, name: str) -> list[Any]:
         if name not in self._by_name:
             self._by_name[name] = [
-                ad._values.get(name) if ad._parent is None else ad.stored(name) for ad in self.ads
+                value
+                if (value := ad._values.get(name)) is not None or ad._parent is None
+                else ad._parent.stored(name)
+                for ad in self.ads
             ]
         return self._by_name[name]
 
     def fetch(self, names: Collection[str]) -> None:
         """In one pass. Large ads don't fit the processor's caches, so each pass is slow."""
-        wanted = tuple(names)
+        wanted, keys = tuple(names), frozenset(names)
         values: list[Any] = []
         for ad in self.ads:
-            values += map((ad._values if ad._parent is None else ad._all_values()).get, wanted)
+            values += map(ad._values_with(keys).get, wanted)
         self._by_name |= {name: values[at :: len(wanted)] for at, name in enumerate(wanted)}

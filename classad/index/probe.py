@@ -27,6 +27,9 @@ class Side(IntEnum):
     MEMBER = 1
 
 
+_PROBE = Side.PROBE  # To look it up in the class takes as long as a simple evaluation.
+
+
 class Term(NamedTuple):
     expression: ExprTree
     side: Side
@@ -89,10 +92,11 @@ class Probe:
     def value_with(self, term: Term, member: ClassAd) -> Any:
         """As the operators see it: `evaluate` would pass a length of time off as a number."""
         self.index.evaluations += 1
+        expression, side = term
         try:
-            if term.side is Side.PROBE:
-                return enter(term.expression, self.ad, member, Run())
-            return enter(term.expression, member, self.ad, Run())
+            if side is _PROBE:
+                return enter(expression, self.ad, member, Run())
+            return enter(expression, member, self.ad, Run())
         except (RecursionError, TooMuchWork):
             return ERROR
 

@@ -18,7 +18,7 @@ _ALWAYS_AFFORDABLE_STEPS = 100_000
 _STEPS_PER_WORK = 128
 _WORK_PER_PATTERN_BYTE = 100
 _HOPELESS = 1e18
-_FLAGS = frozenset("imsx")
+_FLAGS, _NO_FLAGS = frozenset("imsx"), frozenset[str]()
 
 
 class Pattern:
@@ -68,7 +68,7 @@ def compiled(text: str, options: str, run: Run) -> Pattern | None:
         return None
     # The same whether or not it is cached, so that a result never depends on earlier ones.
     run.charge(len(text) * _WORK_PER_PATTERN_BYTE)
-    return _compiled(text, _FLAGS.intersection(options))
+    return _compiled(text, _FLAGS.intersection(options) if options else _NO_FLAGS)
 
 
 @lru_cache(maxsize=512)

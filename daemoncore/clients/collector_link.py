@@ -161,8 +161,8 @@ class CollectorLink:
                 self._inbox.on_word(item.word, line)
                 self._mind_inbox()
             case "change" if line is self._followed:
-                self._listener.on_change(item.change)
-                self._inbox.on_change(item.change)
+                self._listener.on_change(change := item.change)
+                self._inbox.on_change(change)
             case "synced" if line is self._followed:
                 self.synced.set()
                 self._listener.on_synced()

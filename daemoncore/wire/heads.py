@@ -31,4 +31,5 @@ class KeptHeads:
         """Raises KeyError for a head that was never sent."""
         if number := item.head_number:
             head = self._heads[number] = item.head or self._heads[number]
-            item.change.attributes = head + item.change.attributes
+            change = item.change
+            change.attributes = head + change.attributes

@@ -3,13 +3,14 @@ import random
 
 import pytest
 from paper_collector import PaperCollector, in_loop, when
+from paper_pool import request_ad
 
 from collector import admission, attendance, feed, pauses
 from collector.service import MAX_QUERIES_PER_CALLER
 from daemoncore.errors import DeniedError, PoolError
 from daemoncore.identity.caller import Caller, Level
 from daemoncore.wire import heads
-from daemoncore.wire.collector_pb2 import SLOT_AD, AdChange, AdQuery, Receipt, Word
+from daemoncore.wire.collector_pb2 import REQUEST_AD, SLOT_AD, AdChange, AdQuery, Receipt, Word
 
 
 def receipt(match_id):
@@ -52,6 +53,18 @@ async def test_a_snapshot_sends_shared_names_once(monkeypatch, layouts, most_sha
     await keeper.sync(SLOT_AD, keeps_heads=True)
     assert len(plain.view) == 40 and keeper.view == plain.view
     assert keeper.heard_bytes < most_share * plain.heard_bytes
+
+
+@pytest.mark.parametrize("kinds", [[SLOT_AD, REQUEST_AD], [REQUEST_AD, SLOT_AD]])
+@in_loop
+async def test_a_snapshot_has_the_kinds_in_the_order_of_the_watch(kinds):
+    collector = PaperCollector()
+    startd, schedd = collector.connect("startd", "a"), collector.connect("schedd", "b")
+    startd.slot("slot1@a")
+    schedd.publish(REQUEST_AD, "r", request_ad())
+    await asyncio.gather(startd.sync(), schedd.sync())
+    watcher = await collector.watcher(*kinds)
+    assert [change.kind for change in watcher.all("change")] == kinds
 
 
 @in_loop

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from paper_machines import PaperMachines
 from random_ads import expression
 
+from classad.folded import Folder
 from classad.index import Limits
+from classad.packing import unpack_with_form
 from daemoncore.wire.collector_pb2 import Receipt
 from negotiator.reference import PlainSearch, PlainVictims
 
@@ -62,9 +64,11 @@ def random_job(rng):
     return job | rng.choice([{}, {}, {"MaxRuntime": 50}, {"ConcurrencyLimits": '"solver"'}])
 
 
-def random_pool(rng, **options):
+def random_pool(rng, job_first=False, **options):
     factors = {user: rng.choice([1, 100, 10_000]) for user in USERS}
     pool = PaperMachines(random_config(rng), factors, **options)
+    if job_first:
+        pool.queue("first", **random_job(rng))
     for n in range(rng.randrange(14)):
         pool.busy(f"s{n}", rng.choice(USERS), **random_machine(rng) | random_claim(rng))
     for n in range(rng.randrange(3)):
@@ -122,6 +126,15 @@ def assert_nothing_is_given_twice(pool):
 @given(st.integers(0, 2**32), st.sampled_from([Limits(0, 0), Limits(2, 2, 3, 10_000), Limits()]))
 def test_the_index_preempts_as_the_plain_loop_does(seed, limits):
     assert history(seed, limits=limits) == history(seed, search=PlainSearch, victims=PlainVictims)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_folded_slots_are_matched_as_whole_ones_are(monkeypatch, seed):
+    folded = history(seed, job_first=True)
+    monkeypatch.setattr("negotiator.pool.NAMES_READ", frozenset())
+    badly_folded = history(seed, job_first=True)
+    monkeypatch.setattr(Folder, "unpack", lambda _self, data, _likely: unpack_with_form(data))
+    assert folded == badly_folded == history(seed, job_first=True)
 
 
 @pytest.fixture(scope="module")
