@@ -34,9 +34,10 @@ class Unseen:
         self.away: dict[str, Debt] = {}  # by startd, the oldest first
 
     def on_match(self, hold: Hold) -> None:
-        charges = [Charge(hold.submitter, hold.weight, hold.limits)]
+        charge = Charge(hold.submitter, hold.weight, hold.limits)
         until = hold.made_at + UNSEEN_SECONDS
-        self._add_ticket(hold.match_id, Debt(hold.slot.startd, hold.request.schedd, charges, until))
+        self.tickets[hold.match_id] = Debt(hold.slot.startd, hold.request.schedd, [charge], until)
+        self.usage.count(charge, +1)
 
     def renew(self, match_id: str, now: float) -> None:
         startd, schedd, charges, _ = self.tickets.pop(match_id)
@@ -52,7 +53,8 @@ class Unseen:
     def recall(self, match_id: str, debt: Debt, seconds_left: float, now: float) -> None:
         """A ticket of the negotiator's former life. The time of day may have jumped since."""
         if seconds_left > 0:
-            self._add_ticket(match_id, debt._replace(until=now + min(seconds_left, UNSEEN_SECONDS)))
+            self.tickets[match_id] = debt._replace(until=now + min(seconds_left, UNSEEN_SECONDS))
+            self._count(debt, +1)
 
     def on_receipt(self, sender: str, receipt: Receipt) -> bool:
         debt = self.tickets.get(receipt.match_id)
@@ -79,10 +81,6 @@ class Unseen:
 
     def next_expiry(self) -> float:
         return min(_first_expiry(self.tickets), _first_expiry(self.away))
-
-    def _add_ticket(self, match_id: str, debt: Debt) -> None:
-        self.tickets[match_id] = debt
-        self._count(debt, +1)
 
     def _count(self, debt: Debt, sign: int) -> None:
         for charge in debt.charges:

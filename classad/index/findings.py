@@ -56,7 +56,8 @@ class Verdicts(Finding):
         group = self._grouping.group_at[position]
         verdict = self._of_group.get(group)
         if verdict is None:
-            verdict = self._of_group[group] = is_true(probe.value(self._term, position))
+            value = probe.value_with(self._term, probe.index.ads[position])
+            verdict = self._of_group[group] = is_true(value)
         return verdict
 
 
@@ -79,7 +80,9 @@ class GroupNumbers(dict[int, Any]):
     def at(self, probe: Probe, members: list[int]) -> list[Any]:
         """None of the members is loose."""
         groups = list(map(self._reading.grouping.group_at.__getitem__, members))
-        new = {group: at for group, at in zip(groups, members, strict=True) if group not in self}
+        new = dict(zip(groups, members, strict=True))
+        if self:
+            new = {group: at for group, at in new.items() if group not in self}
         values = probe.values(self._reading.term, new.values())
         self.update(zip(new, map(self._convert, values), strict=True))
         return list(map(self.__getitem__, groups))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import count, repeat
+from itertools import count
 from typing import Any
 
 from classad.ad import ClassAd
@@ -22,8 +22,10 @@ _serials = count()
 
 
 def _quick_key(value: Any) -> Hashable:
-    """`identity_key` spells a real out, which is slow."""
-    return (float, value.hex()) if type(value) is float else identity_key(value)
+    """`identity_key` spells a real out, which is slow. One with a fraction equals only itself."""
+    if type(value) is float:
+        return value if value % 1 > 0 else (float, value.hex())
+    return value if type(value) is int else identity_key(value)
 
 
 def _keys(values: list[Any], kinds: set[type]) -> Iterable[Hashable]:
@@ -31,8 +33,6 @@ def _keys(values: list[Any], kinds: set[type]) -> Iterable[Hashable]:
         return values
     if kinds <= _FLAGS:
         return map(_FLAG_KEYS.__getitem__, values)
-    if kinds == {float}:
-        return zip(repeat(float), map(float.hex, values))
     if float in kinds or int in kinds:
         return map(_quick_key, values)
     # Expressions are the same few objects in all ads.
@@ -65,7 +65,7 @@ class Grouping:
         self.outdated: set[int] = set()
         self.retired = False
         self._ads, self._names, self._deep = ads, tuple(names), deep
-        self._groups: dict[Hashable, int] = {}
+        self._groups: defaultdict[Hashable, int] = defaultdict()
         self._closures: dict[Hashable, tuple[str, ...]] = {}
         self._bitsets: dict[int, int] | None = None
 
@@ -154,12 +154,13 @@ class Grouping:
             if self._deep and ExprTree in kinds:
                 indirect.update(at for at, value in enumerate(values) if type(value) is ExprTree)
             columns.append(_keys(values, kinds))
-        keys = list(columns[0] if len(columns) == 1 else zip(*columns, strict=True))
+        keys = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
         groups = self._groups
         if not indirect:
-            new = [key for key in dict.fromkeys(keys) if key not in groups]
-            groups.update(zip(new, count(len(groups))))
-            return list(map(groups.__getitem__, keys))
+            groups.default_factory = groups.__len__  # Not for longer: it is a cycle of references.
+            found = list(map(groups.__getitem__, keys))
+            groups.default_factory = None
+            return found
         return [
             self._group_through(ads[at], key)
             if at in indirect
