@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from google.protobuf.message import DecodeError
 
+from daemoncore import nursery
 from daemoncore.accounts import LAUNCHER_VARIABLE, launcher_line
 from daemoncore.lifeline import Lifeline
 from daemoncore.logs import log_path, open_log
@@ -24,13 +25,15 @@ if TYPE_CHECKING:
 # A daemon that exits with this status has stopped for good, and is not restarted.
 NO_RESTART_STATUS = 99
 PRIVATE_UMASK = 0o077  # Where users can pass through SPOOL.
+NURSERY = "nursery"
+WITH_CREWS = ("schedd", "startd")
 
 _ACTING_FOR_USERS = ("shadow", "starter", "gridjobs")
-_WITH_CREWS = ("schedd", "startd")
 _MODULES = {
     "dedicated": "schedd.dedicated",
     "gridjobs": "gridmanager.jobs",
     "gridmanager": "gridmanager.pilots",
+    NURSERY: "master.nursery",
 }
 
 
@@ -59,13 +62,17 @@ class Child:
         self._log = log_path(log_folder, role)
         self._unsent = [ToChild(login=login)]
         self._lifeline: Lifeline | None = None
-        self._process: _Own | Launched
+        self._process: _Own | nursery.Nursling | Launched
         if begun:
             self._socket, self._process = begun.line, _Own(begun)
             return
+        needs_launcher = role in _ACTING_FOR_USERS and launcher_line() is not None
+        if not needs_launcher and (nursling := nursery.ask_for([role, *arguments], self._log)):
+            self._socket, self._process = nursling.line, nursling
+            return
         self._socket, theirs = socket.socketpair()
         with theirs:
-            if role in _ACTING_FOR_USERS and launcher_line() is not None:
+            if needs_launcher:
                 from daemoncore import launched
 
                 self._process = launched.Launched(role, arguments[0], theirs, self._log)
@@ -94,7 +101,9 @@ class Child:
 
     def kill(self) -> None:
         self._process.kill()
-        if not isinstance(self._process, _Own):  # It may have passed its lifeline on.
+        if not isinstance(
+            self._process, _Own | nursery.Nursling
+        ):  # It may have passed its lifeline on.
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
 
@@ -167,7 +176,7 @@ def command_for(role: str) -> list[str]:
 
 
 def launcher_line_for(role: str) -> int | None:
-    return launcher_line() if role in _WITH_CREWS else None
+    return launcher_line() if role in (*WITH_CREWS, NURSERY) else None
 
 
 def _spawn(role: str, arguments: tuple[str, ...], line: socket.socket, log: Path) -> _Process:

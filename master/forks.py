@@ -2,7 +2,8 @@
 
 That code is then loaded once and its memory shared. The master has no thread, key or event loop
 yet, and a fork gets all else that `python -P -m ROLE` would: command line, environment and
-descriptors. Each later daemon, and one that can't be forked, is started by that command.
+descriptors. One more fork, the nursery, forks the later daemons. One that can't be forked is
+started by that command.
 """
 
 import gc
@@ -19,8 +20,9 @@ from typing import NoReturn
 
 import classad
 from condorfiles.config import Config
+from daemoncore import nursery
 from daemoncore.accounts import LAUNCHER_VARIABLE, launcher_line
-from daemoncore.child import PRIVATE_UMASK, command_for, launcher_line_for
+from daemoncore.child import NURSERY, PRIVATE_UMASK, WITH_CREWS, command_for, launcher_line_for
 from daemoncore.logs import log_path, open_log
 from master.roles import listed_roles
 
@@ -39,11 +41,12 @@ class Fork:
 
     def __init__(self, role: str, log: Path) -> None:
         self._status: int | None = None
-        self.line, theirs = socket.socketpair()
+        kind = socket.SOCK_SEQPACKET if role == NURSERY else socket.SOCK_STREAM
+        self.line, theirs = socket.socketpair(type=kind)
         with theirs, open_log(log) as output:
             self._pid = os.fork()
             if not self._pid:
-                _become(role, theirs.fileno(), output.fileno())
+                become(role, [], theirs.fileno(), output.fileno(), nursery.line())
 
     def poll(self) -> int | None:
         return self._wait(os.WNOHANG)
@@ -74,7 +77,7 @@ def load_common_code() -> None:
 
 
 def fork_daemons(config: Config) -> dict[str, Fork]:
-    roles = [role for role in listed_roles(config) if _can_show(command_for(role))]
+    roles = [role for role in listed_roles(config) if can_show(command_for(role))]
     if not roles:
         return {}
     load_common_code()
@@ -84,13 +87,19 @@ def fork_daemons(config: Config) -> dict[str, Fork]:
         return {}
     gc.freeze()  # Or collections would write to the shared pages.
     forks = {}
+    if can_show(command_for(NURSERY)):
+        with suppress(OSError):
+            forks[NURSERY] = Fork(NURSERY, log_path(config.path("LOG"), "master"))
+            nursery.use(forks[NURSERY].line.detach())
     for role in roles:
         with suppress(OSError):
             forks[role] = Fork(role, log_path(config.path("LOG"), role))
     return forks
 
 
-def _become(role: str, line: int, output: int) -> NoReturn:
+def become(
+    role: str, arguments: list[str], line: int, output: int, nursery_line: int | None
+) -> NoReturn:
     """Never unwinds into the master's frames, whose objects still hold its descriptors' numbers."""
     try:
         for source, target in ((line, 0), (output, 1), (output, 2)):
@@ -100,10 +109,12 @@ def _become(role: str, line: int, output: int) -> NoReturn:
             os.umask(PRIVATE_UMASK)
         if kept is None:
             os.environ.pop(LAUNCHER_VARIABLE, None)
-        _close_all_but(0, 1, 2, kept)
-        _show(command_for(role))
-        del sys.argv[1:]
-        runpy.run_module(role, run_name="__main__", alter_sys=True)
+        nursery_line = nursery_line if role in WITH_CREWS else None
+        _close_all_but(0, 1, 2, kept, nursery_line)
+        nursery.use(nursery_line)
+        command, sys.argv[1:] = command_for(role), arguments
+        _show([*command, *arguments])
+        runpy.run_module(command[-1], run_name="__main__", alter_sys=True)
     except BaseException:
         traceback.print_exc()
     finally:
@@ -117,7 +128,7 @@ def _close_all_but(*kept: int | None) -> None:
             os.close(number)
 
 
-def _can_show(command: list[str]) -> bool:
+def can_show(command: list[str]) -> bool:
     """Tries with this process's own command line, and the room that it takes is all there is."""
     try:
         own = Path("/proc/self/cmdline").read_bytes()

@@ -12,6 +12,7 @@ from condorfiles.config import Config
 from condorfiles.user_maps import load_user_maps
 from daemoncore import garbage
 from daemoncore.accounts import launcher_line
+from daemoncore.child import NURSERY
 from daemoncore.daemon import SIGNALS, Daemon, leave
 from daemoncore.folder import PoolFolder
 from daemoncore.identity.gate import Gate
@@ -89,6 +90,7 @@ async def _serve(
         report.when_abandoned(lambda: master.obey(Order.STOP_FAST))
     metrics = Endpoint(master, Web(Scrapes(master.meters, household.wards.values()).page))
     master.spawn(metrics.run())
+    nursery = forks.pop(NURSERY, None)
     household.start(forks)
     await server.start()
     master.spawn(collector.run())
@@ -104,6 +106,8 @@ async def _serve(
         with suppress(OSError):  # A full disk must not keep the pool running.
             stopping_mark(folder).touch()
     await household.stop()
+    if nursery:
+        nursery.discard()
     if _is_deleted(lock):  # Whatever is at the folder's path now belongs to another pool.
         leave(1)
     logins.close()
@@ -136,4 +140,5 @@ def _restart(lock: int, temporary: bool) -> NoReturn:
     logging.shutdown()
     os.set_inheritable(lock, True)
     signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
-    os.execv(COMMAND[0], [*COMMAND, *["--temporary"] * temporary])
+    # A flag also makes the command line long enough for those of the forks.
+    os.execv(COMMAND[0], [*COMMAND, "--temporary" if temporary else "--restarted"])

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,6 +18,8 @@ from site_of_machines import Site, commands_for_everybody  # noqa: E402
 @pytest.fixture(autouse=True, scope="session")
 def _own_environment(tmp_path_factory):
     """Tests use this environment's commands, and never the developer's own pool."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # After a shell's `&`. Tests send Ctrl-C.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
@@ -30,11 +33,11 @@ def _own_environment(tmp_path_factory):
 
 
 @contextmanager
-def _pools():
+def _pools(request):
     with ExitStack() as cleanup:
 
         def start(*settings, scripts=None):
-            _adopt(cleanup, pool := LivePool())
+            _adopt(cleanup, pool := LivePool(_is_cold(request)))
             for name, body in (scripts or {}).items():
                 pool.script(name, body)
             pool.configure(*settings)
@@ -42,6 +45,10 @@ def _pools():
             return pool
 
         yield start
+
+
+def _is_cold(request):
+    return request.node.get_closest_marker("cold") is not None
 
 
 def _adopt(cleanup, pool):
@@ -60,9 +67,9 @@ def _check_and_stop(pool):
 
 
 @pytest.fixture
-def start_pool():
+def start_pool(request):
     """`start_pool(*settings, scripts={name: body})` starts a pool with those scripts."""
-    with _pools() as start:
+    with _pools(request) as start:
         yield start
 
 
@@ -73,16 +80,16 @@ def pool(start_pool):
 
 
 @pytest.fixture(scope="module")
-def start_module_pool():
+def start_module_pool(request):
     """Like `start_pool`, for pools that last through a module."""
-    with _pools() as start:
+    with _pools(request) as start:
         yield start
 
 
 @pytest.fixture(scope="module")
-def module_pool():
+def module_pool(request):
     """One pool with the base configuration for all the tests of a module."""
-    with _pools() as start:
+    with _pools(request) as start:
         yield start()
 
 
@@ -94,19 +101,19 @@ def shared_bin():
 
 
 @contextmanager
-def _site(shared_bin):
+def _site(shared_bin, request):
     with ExitStack() as cleanup:
-        yield Site(shared_bin, lambda machine: _adopt(cleanup, machine))
+        yield Site(shared_bin, lambda machine: _adopt(cleanup, machine), _is_cold(request))
 
 
 @pytest.fixture
-def site(shared_bin):
+def site(shared_bin, request):
     """`site.central()` starts a shared pool, and `site.join(name, role)` adds a machine."""
-    with _site(shared_bin) as site:
+    with _site(shared_bin, request) as site:
         yield site
 
 
 @pytest.fixture(scope="module")
-def module_site(shared_bin):
-    with _site(shared_bin) as site:
+def module_site(shared_bin, request):
+    with _site(shared_bin, request) as site:
         yield site

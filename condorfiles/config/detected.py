@@ -28,6 +28,12 @@ def _read(path: Path | str) -> str:
         return ""
 
 
+def forget() -> None:
+    """For a process whose forks may come much later."""
+    full_hostname.cache_clear()
+    _os_release.cache_clear()
+
+
 @cache
 def full_hostname() -> str:
     """From the kernel and /etc/hosts alone: a slow name server must not delay every command."""

@@ -4,6 +4,7 @@ import os
 import pwd
 import socket
 import struct
+import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from daemoncore.errors import DeniedError
 from daemoncore.wire.lifeline_pb2 import Login
 
 PATIENCE_SECONDS = 1.2
+_BUSY_SECONDS = 20  # A master that checks new settings, or whose machine is loaded, answers late.
 
 
 @contextmanager
@@ -30,9 +32,13 @@ def name_for_port(collector_port: int) -> str:
 
 
 def peer_uid(connection: socket.socket) -> int:
+    return _peer(connection)[1]
+
+
+def _peer(connection: socket.socket) -> tuple[int, ...]:
+    """Its process, account and group."""
     data = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))
-    uid: int = struct.unpack("iII", data)[1]
-    return uid
+    return struct.unpack("iII", data)
 
 
 def account_name(uid: int) -> str:
@@ -49,13 +55,31 @@ def log_in(name: str, trusted_uids: Container[int] = ()) -> Login:
         connection.connect(name)
         if (uid := peer_uid(connection)) != os.geteuid() and uid not in trusted_uids:
             raise DeniedError(refusal(uid))
-        data = b"".join(iter(lambda: connection.recv(65536), b""))
+        data = b"".join(iter(lambda: _hear(connection), b""))
     if not data:
         raise ConnectionResetError
     login = Login.FromString(data)
     if login.refusal:
         raise DeniedError(login.refusal)
     return login
+
+
+def _hear(connection: socket.socket) -> bytes:
+    give_up_at = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            return connection.recv(65536)
+        except TimeoutError:
+            if time.monotonic() > give_up_at or _is_suspended(_peer(connection)[0]):
+                raise
+
+
+def _is_suspended(pid: int) -> bool:
+    try:
+        state = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0]
+    except OSError:  # It is hidden from this account.
+        return False
+    return state in (b"T", b"t")
 
 
 def refusal(owner_uid: int) -> str:

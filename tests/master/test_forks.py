@@ -1,19 +1,24 @@
-"""A master's first daemons are forks, and later ones run their command."""
+"""Daemons are forks, of the master or of its nursery. Without that, they run their command."""
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pytest
 from live_pool import soon
 
 from daemoncore.accounts import LAUNCHER_VARIABLE
 from master.roles import ROLES
 
 FORKED_WITHOUT_EXEC = 0x40
+NURSERY = "master.nursery"
+
+pytestmark = pytest.mark.cold
 
 
 def is_fork(pid):
@@ -33,26 +38,63 @@ def looks(pid):
     process, status = psutil.Process(pid), Path(f"/proc/{pid}/status").read_text()
     return (
         [word for word in process.cmdline() if word],
-        (process.ppid(), os.getsid(pid), process.cwd(), process.environ()),
+        (os.getsid(pid), process.cwd(), process.environ()),
         [descriptors(pid)[number] for number in (0, 1, 2)],
-        re.findall(r"(?m)^(?:Umask|SigIgn):.*", status),
+        re.findall(r"(?m)^(?:Umask|SigIgn|SigBlk):.*", status),
     )
+
+
+def replace_negotiator(pool, times):
+    pool.kill("negotiator")
+    soon(lambda: pool.log("NegotiatorLog").count("is ready") == times + 1)
+    assert pool.log("MasterLog").count("the negotiator was killed (SIGKILL)") == times
+    return psutil.Process(pool.pid("negotiator"))
 
 
 def test_a_fork_looks_like_its_successor_and_holds_nothing_of_the_masters(pool):
     pids = {role: pool.pid(role) for role in ("master", *ROLES)}
     held = [set(descriptors(pid).values()) for pid in pids.values()]
     private = [name for names in held for name in names if re.search(r"^socket:|\.lock$", name)]
-    assert len(private) == len(set(private))
+    [nurserys_line] = {name for name in private if private.count(name) > 1}
+    holders = [role for role, names in zip(pids, held, strict=True) if nurserys_line in names]
+    assert sorted(holders) == ["master", "schedd", "startd"]
     assert [role for role, pid in pids.items() if is_fork(pid)] == list(ROLES)
 
     before = looks(pids["negotiator"])
-    pool.kill("negotiator")
-    soon(lambda: pool.log("NegotiatorLog").count("is ready") == 2)
+    assert psutil.Process(pids["negotiator"]).ppid() == pids["master"]
 
-    assert "the negotiator was killed" in pool.log("MasterLog")
-    assert not is_fork(pool.pid("negotiator"))
-    assert looks(pool.pid("negotiator")) == before
+    successor = replace_negotiator(pool, 1)
+    assert is_fork(successor.pid) and successor.ppid() == pool.pid(NURSERY)
+    assert looks(successor.pid) == before
+
+    pool.kill(NURSERY)
+    successor = replace_negotiator(pool, 2)
+    assert not is_fork(successor.pid) and successor.ppid() == pids["master"]
+    assert looks(successor.pid) == before
+
+
+def test_helpers_are_forks_whose_ends_are_told_and_a_stopped_nursery_holds_nobody_up(pool):
+    pool.submit("true").succeeds()
+    assert is_fork(pool.pid("shadow")) and is_fork(pool.pid("starter"))
+    os.kill(replace_negotiator(pool, 1).pid, signal.SIGBUS)
+    soon(lambda: "the negotiator was killed (Bus error)" in pool.log("MasterLog"))
+
+    os.kill(pool.pid(NURSERY), signal.SIGSTOP)
+    pool.kill("starter")
+    pool.submit("true").succeeds()
+    assert not is_fork(pool.pid("starter"))
+
+    pool.kill("master")
+    pool.stop()
+    assert pool.processes() == []
+
+
+def test_a_daemon_that_starts_after_an_upgrade_has_only_new_code(start_pool, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    pool = start_pool()
+    (tmp_path / "sitecustomize.py").write_text("open('/proc/self/comm', 'w').write('new')")
+    assert replace_negotiator(pool, 1).name() == "new"
 
 
 def test_a_fork_keeps_the_launchers_line_and_tries_no_descriptor_that_is_not_open(tmp_path):

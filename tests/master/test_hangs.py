@@ -2,11 +2,13 @@
 
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
 from live_pool import soon
 from pool_harness import HELD, Event
+
+from daemoncore.identity import login
 
 
 def test_each_daemon_that_hangs_is_replaced_and_the_job_goes_on(start_pool):
@@ -73,3 +75,15 @@ def test_a_job_that_keeps_killing_its_keeper_is_held(module_pool):
     pool.write("mended")
     pool.run(f"condor_release {job}")
     assert "NumKeepersKilled" not in job.succeeds()
+
+
+def test_a_command_waits_for_a_master_that_is_busy_checking_settings(pool):
+    slow = pool.script("slow.sh", "touch $WORK/asked; wait_for go; echo DetectedGadgets = 1")
+    pool.write("local.conf", f"MACHINE_RESOURCE_INVENTORY_Gadgets = {slow}\n")
+    os.kill(pool.pid("master"), signal.SIGHUP)
+    soon(lambda: pool.read("asked") is not None)
+    with ThreadPoolExecutor() as thread:
+        asking = thread.submit(pool.run, "condor_q")
+        assert not wait([asking], 2 * login.PATIENCE_SECONDS).done
+        pool.write("go")
+        asking.result()

@@ -169,7 +169,7 @@ def versions(pool):
 
 
 def test_a_peaceful_restart_picks_up_a_new_version_between_jobs(start_pool, tmp_path, monkeypatch):
-    kinds = ("master", *ROLES, "shadow", "starter", "launcher", "keeper")
+    kinds = ("master", "master.nursery", *ROLES, "shadow", "starter", "launcher", "keeper")
     install(tmp_path, "old")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     pool = start_pool()

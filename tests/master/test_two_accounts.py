@@ -18,7 +18,7 @@ from site_of_machines import ANN, BOB, SERVICE, needs_root
 from launcher.enclosures import sites_of
 from starter.records import Record
 
-pytestmark = needs_root
+pytestmark = [needs_root, pytest.mark.cold]
 
 UIDS = {name: pwd.getpwnam(name).pw_uid for name in (ANN, BOB, SERVICE)}
 

@@ -5,7 +5,6 @@ import os
 import queue
 import secrets
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -15,6 +14,7 @@ from contextlib import suppress
 import grpc
 import psutil
 import pytest
+import warm
 
 from classad import ClassAd
 from classad.packing import pack
@@ -78,7 +78,7 @@ class Parent:
         environment = {**os.environ, "CONDOR_CONFIG": str(self._folder / "condor_config")}
         with theirs:
             command = [sys.executable, "-P", "-m", self._role, "ann"]
-            self.process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment)
+            self.process = warm.Process(command, os.getcwd(), environment, [theirs.fileno(), 1, 2])
         self.tell(ToChild(login=self._login))
         with self._lifeline.makefile("rb") as replies:
             reply = FromChild.FromString(replies.read(int.from_bytes(replies.read(4))))

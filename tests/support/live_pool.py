@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import warm_commands
+import warm
 from pool_harness import DEADLINE, Pool
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,8 +40,11 @@ def processes_under(folder):
 
 
 class LivePool(Pool):
-    def __init__(self):
+    """Unless it `is_cold`, its master and its commands are forks of a warm process."""
+
+    def __init__(self, is_cold=False):
         super().__init__(str(DRIVER))
+        self.is_cold = is_cold
 
     def configure(self, *settings):
         """A probe of the runtimes costs as much as the pool's start, so tests ask for one."""
@@ -49,17 +52,20 @@ class LivePool(Pool):
 
     def attempt(self, command):
         words = shlex.split(command)
-        if words[0] not in warm_commands.NAMES:
-            return super().attempt(command)
         environ = {**os.environ, "CONDOR_CONFIG": str(self.dir / "condor_config")}
-        return warm_commands.run(words, self.work, environ, 2 * DEADLINE)
+        if self.is_cold or not warm.can_run(words, environ):
+            return super().attempt(command)
+        return warm.run(words, self.work, environ, 2 * DEADLINE)
 
-    def stop(self):
-        if self.started:
-            self.started = False
-            words = ["kuntur", "down", "--dir", str(self.dir), "--fast"]
-            done = warm_commands.run(words, "/", dict(os.environ), 2 * DEADLINE)
-            assert done.returncode == 0, done.stderr
+    def _drive(self, verb, folder, *config):
+        words = ["up", "--config", *config] if verb == "start" else ["down", "--fast"]
+        words = ["kuntur", *map(str, words), "--dir", str(folder)]
+        if self.is_cold or not warm.can_run(words, os.environ):
+            super()._drive(verb, folder, *config)
+            return
+        done = warm.run(words, os.getcwd(), dict(os.environ), 2 * DEADLINE)
+        sys.stderr.write(done.stdout + done.stderr)
+        done.check_returncode()
 
     def processes(self):
         return processes_under(self.dir)

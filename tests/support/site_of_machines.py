@@ -12,6 +12,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
+import warm
 from live_pool import BIN, ROOT, LivePool
 from pool_harness import DEADLINE
 
@@ -53,8 +54,8 @@ def _readable(path, folder):
 class Machine(LivePool):
     """Commands run as `user`: by default ANN under root, whose own jobs a shared pool refuses."""
 
-    def __init__(self, bin_folder, name, address):
-        super().__init__()
+    def __init__(self, bin_folder, name, address, is_cold=False):
+        super().__init__(is_cold)
         self.bin, self.name, self.address = bin_folder, name, address
         self.user = ANN if os.geteuid() == 0 else None
         self.prefix = []  # Of every command, such as one that enters a network namespace.
@@ -74,20 +75,23 @@ class Machine(LivePool):
 
     def attempt_as(self, user, command):
         """`user` None is the account that runs the tests, and that administers the pool."""
+        words, ids = shlex.split(command), user and pwd.getpwnam(user)[2:4]
+        environ = {
+            "PATH": f"{self.bin}:/usr/bin:/bin:/usr/sbin",
+            "HOME": str(self.mkdir(f"home-{user or 'admin'}")),
+            "CONDOR_CONFIG": str(self.dir / "condor_config"),
+            "KUNTUR_SYSTEM_DIR": str(self.dir),
+        }
+        if not (self.is_cold or self.prefix) and warm.can_run(words, environ):
+            python = self.bin / "python"
+            return warm.run(words, self.work, environ, 2 * DEADLINE, python=python, user=ids)
         switch = []
-        if user:
-            entry = pwd.getpwnam(user)
-            switch = ["setpriv", f"--reuid={entry.pw_uid}", f"--regid={entry.pw_gid}"]
-            switch += ["--clear-groups"]
+        if ids:
+            switch = ["setpriv", f"--reuid={ids[0]}", f"--regid={ids[1]}", "--clear-groups"]
         return subprocess.run(
-            [*self.prefix, *switch, *shlex.split(command)],
+            [*self.prefix, *switch, *words],
             cwd=self.work,
-            env={
-                "PATH": f"{self.bin}:/usr/bin:/bin:/usr/sbin",
-                "HOME": str(self.mkdir(f"home-{user or 'admin'}")),
-                "CONDOR_CONFIG": str(self.dir / "condor_config"),
-                "KUNTUR_SYSTEM_DIR": str(self.dir),
-            },
+            env=environ,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -118,15 +122,16 @@ class Machine(LivePool):
 
 
 class Site:
-    def __init__(self, bin_folder, adopt):
-        self._bin, self._adopt = bin_folder, adopt
+    def __init__(self, bin_folder, adopt, is_cold=False):
+        self._bin, self._adopt, self._is_cold = bin_folder, adopt, is_cold
         chance = random.SystemRandom()
         self._network = f"127.{chance.randrange(1, 255)}.{chance.randrange(1, 255)}"
         self.machines = []
 
     def machine(self, name, *settings):
         """One that is configured, and not started."""
-        machine = Machine(self._bin, name, f"{self._network}.{len(self.machines) + 1}")
+        address = f"{self._network}.{len(self.machines) + 1}"
+        machine = Machine(self._bin, name, address, self._is_cold)
         self.machines.append(machine)
         self._adopt(machine)
         machine.configure(*settings)

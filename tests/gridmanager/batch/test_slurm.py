@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 from live_pool import soon
@@ -71,7 +72,9 @@ def test_ends_are_told_apart(site, slurm, tmp_path, purged):
     slurm.run("scancel", site.report(removed).id, site.report(waiting).id)
     soon(lambda: len(slurm.jobs()) == 1)
     slurm.run("scontrol", "update", "NodeName=node0", "State=DOWN", "Reason=test")
-    slurm.run("scontrol", "update", "NodeName=node0", "State=RESUME")
+    with suppress(AssertionError):  # It may have come back by itself, which Slurm calls an error.
+        slurm.run("scontrol", "update", "NodeName=node0", "State=RESUME")
+    soon(lambda: "down" not in slurm.run("sinfo", "--noheader", "--format=%T"))
     if purged:
         soon(lambda: not slurm.jobs("--states=all"))
     assert [site.end(tag) for tag in finished] == [(137, None, ""), (None, 9, "")]

@@ -1,0 +1,163 @@
+"""The process that `warm.py` asks for forks. A fork gets all that a new program would be given."""
+
+import atexit
+import ctypes
+import gc
+import json
+import os
+import pkgutil
+import runpy
+import signal
+import socket
+import subprocess
+import sys
+import time
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+NETWORK = "/proc/thread-self/ns/net"
+ROOM_VARIABLE = "ROOM"  # For a fork's own environment, which tests read in /proc.
+_VERBS = "q history status submit userprio rm hold release qedit config_val on off reconfig"
+QUERIES = {f"condor_{verb}" for verb in _VERBS.split()}
+
+_CLIENTS = ("session", "schedd", "collector", "accounts", "master", "connection")
+_PACKAGES = ("classad", "condorfiles", "daemoncore", "kuntur.cli", "kuntur.commands", "master")
+_DAEMONS = ("collector", "negotiator", "schedd", "shadow", "startd", "starter")
+_SELDOM_USED = ("master.metrics.", "master.nursery", "startd.check", "starter.urls.")
+_SET_DUMPABLE = 4
+_libc = ctypes.CDLL(None)
+
+
+def _load(kind):
+    names = [f"kuntur.commands.{name}" for name in QUERIES]
+    names += [f"daemoncore.clients.{name}" for name in _CLIENTS]
+    if kind == "everything":
+        names += ["kuntur.config_report", "kuntur.shared_pool"]
+        for package in (*_PACKAGES, *_DAEMONS):
+            found = pkgutil.walk_packages(import_module(package).__path__, f"{package}.")
+            names += [each.name for each in found if not each.name.startswith(_SELDOM_USED)]
+    for name in names:
+        if not name.endswith("__main__"):
+            import_module(name)
+    if kind == "everything":
+        import_module("classad").ExprTree("isUndefined(A) || 1 < 2").eval()  # The parser's tables.
+        subprocess.Popen = _forking_masters(subprocess.Popen)
+    gc.freeze()
+
+
+def _serve():
+    line, callers = socket.socket(fileno=os.dup(0)), {}
+
+    def report_ends(*_):
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with suppress(OSError), callers.pop(ended[0]) as caller:
+                    caller.send(str(os.waitstatus_to_exitcode(ended[1])).encode())
+
+    signal.signal(signal.SIGCHLD, report_ends)
+    while (request := socket.recv_fds(line, 2**17, 5))[0]:
+        order, (caller, network, *streams), *_ = request
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        if not (pid := os.fork()):
+            if not os.path.samestat(os.fstat(network), os.stat(NETWORK)):
+                assert _libc.setns(network, 0) == 0
+            words, cwd, environ, user = json.loads(order)
+            _become(words, streams, cwd, environ, user and (*user, []))
+        callers[pid] = socket.socket(fileno=caller)
+        with suppress(OSError):
+            callers[pid].send(str(pid).encode())
+        for descriptor in (network, *streams):
+            os.close(descriptor)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+
+
+def _become(words, streams, cwd, environ, account, kept=()):
+    status = 1
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
+        for number, stream in enumerate(streams):
+            os.dup2(stream, number)
+        for number in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, *kept}:
+            with suppress(OSError):
+                os.close(number)
+        for number in kept:
+            os.set_inheritable(number, True)
+        os.environ.clear(), os.environ.update(environ), time.tzset()
+        is_module = words[1:3] == ["-P", "-m"]
+        _show(words if is_module else [sys.executable, words[0]], environ)
+        os.chdir(cwd)
+        if account:
+            uid, gid, groups = account
+            os.setgroups(groups), os.setgid(gid), os.setuid(uid)
+            _libc.prctl(_SET_DUMPABLE, 1, 0, 0, 0)  # As after an exec.
+        sys.argv = words[3:] if is_module else words
+        if is_module:
+            runpy.run_module(words[3], run_name="__main__", alter_sys=True)
+            sys.exit()
+        sys.exit(import_module(f"kuntur.commands.{words[0]}").main())
+    except SystemExit as end:
+        status = end.code or 0
+        if isinstance(status, str):
+            status = print(status, file=sys.stderr) or 1
+        atexit._run_exitfuncs()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        with suppress(OSError):
+            sys.stdout.flush(), sys.stderr.flush()
+        os._exit(status)
+
+
+def _show(words, environ):
+    fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
+    places = list(map(int, fields[45:49]))
+    variables = [f"{name}={value}" for name, value in environ.items()]
+    with open("/proc/self/mem", "r+b", buffering=0) as memory:
+        for texts, (start, end) in ((words, places[:2]), (variables, places[2:])):
+            data = b"".join(os.fsencode(text) + b"\0" for text in texts)
+            assert len(data) <= end - start, "no room"
+            os.pwrite(memory.fileno(), data.ljust(end - start, b"\0"), start)
+
+
+def _forking_masters(popen):
+    """So that a command forks the master that it would have run."""
+
+    class Popen(popen):
+        def __init__(self, args, *more, **options):
+            self._options = options
+            super().__init__(args, *more, **options)
+
+        def _execute_child(self, args, *more):
+            if list(args[1:4]) != ["-P", "-m", "master"]:
+                return super()._execute_child(args, *more)
+            options = self._options
+            self.pid = os.fork()
+            if not self.pid:
+                os.setsid()
+                streams = [_number(options[name]) for name in ("stdin", "stdout", "stderr")]
+                account = options.get("user") and [
+                    options[name] for name in ("user", "group", "extra_groups")
+                ]
+                kept = options.get("pass_fds", ())
+                _become(args, streams, options["cwd"], options["env"], account, kept)
+            self._child_created = True
+            return None
+
+    return Popen
+
+
+def _number(stream):
+    if stream == subprocess.DEVNULL:
+        return os.open(os.devnull, os.O_RDWR)
+    return stream if isinstance(stream, int) else stream.fileno()
+
+
+if __name__ == "__main__":
+    gc.disable()
+    _load(sys.argv[1])
+    gc.set_threshold(50_000)
+    gc.enable()
+    _serve()
