@@ -186,7 +186,10 @@ def _take(path: Path, pool: Path, service: Account) -> Iterator[int]:
     try:
         status = os.fstat(folder)
         if status.st_uid not in (0, service.uid):
-            raise RefusedError(f"{path} belongs to uid {status.st_uid}")
+            raise PoolError(
+                f"{path} belongs to uid {status.st_uid}, so a shared pool can't trust it. Use a "
+                "new folder. If that was the pool's account before, name it in CONDOR_IDS."
+            )
         was_taken = service.uid == status.st_uid or service.gid == status.st_gid
         if not (path.is_relative_to(pool) or was_taken) and os.listdir(folder):
             raise PoolError(

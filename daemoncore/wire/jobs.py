@@ -28,7 +28,6 @@ class HoldCode(IntEnum):
     USER_REQUEST = 1
     GRID_SITE = 2  # HTCondor's GlobusGramError: the site refused the job, or ended it.
     JOB_POLICY = 3
-    JOB_POLICY_UNDEFINED = 5
     FAILED_TO_CREATE_PROCESS = 6
     UNABLE_TO_OPEN_OUTPUT = 7
     UNABLE_TO_OPEN_INPUT = 8
@@ -38,7 +37,6 @@ class HoldCode(IntEnum):
     SUBMITTED_ON_HOLD = 15
     MISSED_DEFERRED_EXECUTION_TIME = 20
     STARTD_HELD_JOB = 21
-    UNABLE_TO_INIT_USER_LOG = 22
     SYSTEM_POLICY = 26
     JOB_OUT_OF_RESOURCES = 34
     INVALID_DOCKER_IMAGE = 35

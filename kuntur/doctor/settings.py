@@ -15,6 +15,7 @@ from daemoncore import locks
 from daemoncore.folder import PoolFolder
 from kuntur.config_report import examine
 from kuntur.doctor.case import Case, Finding, aimed, error, ok, warning
+from master.roles import listed_roles
 from master.settings import Settings
 
 _SUBSYSTEMS = ("MASTER", "TOOL")
@@ -49,6 +50,7 @@ def check(root: Path | None) -> Iterator[Finding]:
         config = load_config("MASTER", root=root, stand_ins=stand_ins)
         yield from _open_files(config)
         yield from _unapplied(config)
+        yield from _outside_domain(config)
 
 
 def _open_files(config: Config) -> Iterator[Finding]:
@@ -58,6 +60,18 @@ def _open_files(config: Config) -> Iterator[Finding]:
                 f"Every account can change {source}, and so run programs as the pool's.",
                 f"Run: chmod o-w {shlex.quote(source)}",
             )
+
+
+def _outside_domain(config: Config) -> Iterator[Finding]:
+    if not config.flag("SHARED_POOL") or config.flag("TRUST_UID_DOMAIN"):
+        return
+    host, domain = config.text("FULL_HOSTNAME"), config.text("UID_DOMAIN")
+    if "schedd" in listed_roles(config) and not f".{host}".lower().endswith(f".{domain}".lower()):
+        yield warning(
+            f"This machine's name, {host}, is not in UID_DOMAIN, {domain}. On other machines its "
+            "jobs run under accounts of their slots, and not as their owners.",
+            "If all machines have the same accounts, set TRUST_UID_DOMAIN = true on each.",
+        )
 
 
 def _unapplied(config: Config) -> Iterator[Finding]:

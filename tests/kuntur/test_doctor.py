@@ -17,6 +17,7 @@ from small_disk import small_disk
 
 from daemoncore.folder import PoolFolder
 from kuntur.commands.kuntur import main
+from kuntur.doctor import settings
 
 DAY = 86400
 
@@ -102,6 +103,25 @@ def test_a_config_that_is_missing_or_never_ends_is_the_fault(doctor, tmp_path, m
         os.close(pipe)
     has(done.stdout, "ERROR config", "was not read within")
     assert done.returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "warns"),
+    [
+        ("", True),
+        ("UID_DOMAIN = Lab.test", False),
+        ("TRUST_UID_DOMAIN = true", False),
+        ("DAEMON_LIST = MASTER STARTD", False),
+    ],
+)
+def test_a_submit_machine_outside_the_uid_domain(tmp_path, line, warns):
+    (tmp_path / "config").write_text(
+        "SHARED_POOL = true\nCOLLECTOR_HOST = 127.0.0.1:1\nNETWORK_HOSTNAME = desk.lab.test\n"
+        f"DAEMON_LIST = MASTER SCHEDD\nUID_DOMAIN = b.test\n{line}\n"
+    )
+    texts = [finding.text for finding in settings.check(tmp_path / "config")]
+    assert "has no mistakes" in texts[0]
+    assert any("is not in UID_DOMAIN" in text for text in texts) == warns
 
 
 def test_a_sound_pool_has_no_problems(pool, doctor):

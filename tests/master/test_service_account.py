@@ -55,6 +55,15 @@ def test_a_folder_that_users_cannot_reach_or_can_move_is_refused(site, mode, com
 
 
 @needs_root
+def test_a_folder_of_an_earlier_service_account_is_refused_with_the_remedy(site):
+    machine = site.machine("central")
+    os.chown(machine.mkdir("../private"), 70001, 70001)
+    flags = f"--dir {machine.dir} --config {machine.dir}/test.conf"
+    refusal = machine.refuses_admin(f"kuntur up --shared --listen {machine.address} {flags}")
+    assert "belongs to uid 70001" in refusal and "CONDOR_IDS" in refusal
+
+
+@needs_root
 @pytest.mark.parametrize(("mode", "is_open"), [(0o644, False), (0o664, True), (0o646, True)])
 def test_root_warns_of_a_config_that_others_can_change(tmp_path, capsys, mode, is_open):
     with NamedTemporaryFile() as file:
