@@ -1,22 +1,14 @@
-import os
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
+
+from case_runners import run_cases
 
 HERE = Path(__file__).parent
 
 
-def test_condor_config_val_passes_every_case():
+def test_condor_config_val_passes_every_case(capsys):
     cases = tomllib.loads((HERE / "cases.toml").read_text(encoding="utf-8"))["case"]
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    status = run_cases(HERE / "check.py")
 
-    done = subprocess.run(
-        [sys.executable, HERE / "check.py"],
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-
-    assert done.stdout == f"{len(cases)} passed, 0 failed\n", done.stderr
-    assert done.returncode == 0
+    assert capsys.readouterr().out == f"{len(cases)} passed, 0 failed\n"
+    assert status == 0

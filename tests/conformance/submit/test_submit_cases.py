@@ -1,17 +1,11 @@
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
+from case_runners import run_cases
 
-def test_every_submit_case_passes():
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("check.py")],
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert re.fullmatch(r"[1-9]\d* passed, 0 failed\n", done.stdout)
+
+def test_every_submit_case_passes(capsys):
+    status = run_cases(Path(__file__).with_name("check.py"))
+    report = capsys.readouterr().out
+    assert status == 0, report
+    assert re.fullmatch(r"[1-9]\d* passed, 0 failed\n", report)
