@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+from copy import copy
 from textwrap import dedent
 
 import pytest
@@ -28,7 +29,9 @@ class Folder:
         self.pool.script(f"{self.name}/{name}", self._helpers() + body)
 
     def attempt(self, command):
-        return self.pool.attempt(f"env -C {self.name} {command}")
+        inside = copy(self.pool)
+        inside.work = self.path
+        return inside.attempt(command)
 
     def submit(self, text=None, options=""):
         if text is not None:
@@ -249,7 +252,7 @@ def test_a_refused_node_does_not_take_its_neighbours_along(start_pool):
     here = Folder(start_pool(rule, more, "DAGMAN_MANAGER_JOB_APPEND_GETENV = WORD"), "w")
     here.node("n", "note $*", "x = file\narguments = $(JOB) $(x) $ENV(WORD)")
     here.write("w.dag", 'JOB a n.sub\nJOB b n.sub\nJOB c n.sub\nVARS ALL_NODES x="vars"')
-    done = here.attempt("WORD=env kuntur run w.dag")
+    done = here.attempt("env WORD=env kuntur run w.dag")
     assert sorted(here.lines()) == ["a vars env", "c vars env"]
     assert "b failed: it could not be submitted" in done.stdout
 
