@@ -5,12 +5,12 @@ import os
 import pwd
 import shutil
 import stat
-import subprocess
 import tarfile
 
 import pytest
+import warm
 from live_pool import LivePool, soon
-from pool_harness import Event, Job
+from pool_harness import DEADLINE, Event, Job
 from site_of_machines import ANN, SERVICE, needs_root
 from small_disk import small_disk
 
@@ -21,7 +21,7 @@ RESUMES = "[ -e state ] && exec cat state; echo saved > state; exit 85"
 
 
 def kuntur(*words):
-    return subprocess.run(["kuntur", *map(str, words)], capture_output=True, text=True)
+    return warm.run(["kuntur", *map(str, words)], os.getcwd(), dict(os.environ), 2 * DEADLINE)
 
 
 def refusal(*words):

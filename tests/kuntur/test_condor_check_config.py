@@ -1,6 +1,9 @@
+import os
 import subprocess
 
 import pytest
+import warm
+from pool_harness import DEADLINE
 
 CLEAN = """\
 # A site's own macros are its own business.
@@ -30,14 +33,15 @@ GROUP_QUOTA_optics.lab = 2
 def check(tmp_path):
     def run(text):
         (tmp_path / "site.conf").write_text(text)
-        command = ["condor_check_config", "site.conf"]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return warm.run(["condor_check_config", "site.conf"], tmp_path, dict(os.environ), DEADLINE)
 
     return run
 
 
-def test_a_clean_config_gets_no_complaint(check):
-    done = check(CLEAN)
+def test_a_clean_config_gets_no_complaint(tmp_path):
+    (tmp_path / "site.conf").write_text(CLEAN)
+    command = ["condor_check_config", "site.conf"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
 
 
