@@ -64,7 +64,7 @@ class LivePool(Pool):
             super()._drive(verb, folder, *config)
             return
         done = warm.run(words, os.getcwd(), dict(os.environ), 2 * DEADLINE)
-        sys.stderr.write(done.stdout + done.stderr)
+        os.write(2, (done.stdout + done.stderr).encode())
         done.check_returncode()
 
     def processes(self):
