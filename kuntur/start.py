@@ -8,6 +8,7 @@ import atexit
 import gc
 import os
 import sys
+from _thread import RLock
 from collections.abc import Callable
 from importlib import import_module
 
@@ -23,6 +24,7 @@ _SELDOM_USED = (
     "selectors",
     "ipaddress",
 )
+_SWAPPING = RLock()
 
 
 def __getattr__(name: str) -> Callable[[], int]:
@@ -34,7 +36,8 @@ def __getattr__(name: str) -> Callable[[], int]:
 def _run(name: str) -> int:
     gc.disable()  # What an import makes lives until the end.
     statuses: list[int] = []
-    atexit.register(_end_without_unloading, statuses)  # The first to be registered runs last.
+    if not atexit._ncallbacks():  # The first to be registered runs last, and none may be skipped.
+        atexit.register(_end_without_unloading, statuses)
     for module in _SELDOM_USED:
         _load_on_first_use(module)
     if not hasattr(__import__("classad"), "ParserType"):
@@ -57,8 +60,9 @@ def _load_on_first_use(name: str) -> None:
     stand_in = type(sys)(name)
 
     def member(key: str) -> object:
-        if sys.modules.get(name) is stand_in:
-            sys.modules.pop(name, None)
+        with _SWAPPING:  # Or it could remove the real one, which another thread is loading.
+            if sys.modules.get(name) is stand_in:
+                del sys.modules[name]
         setattr(stand_in, key, value := getattr(import_module(name), key))
         return value
 

@@ -72,3 +72,29 @@ def test_a_command_s_quick_end_waits_for_its_threads_and_exit_handlers():
 
 def test_a_failure_after_a_command_is_not_hidden():
     assert after_a_command("", "1 / 0").returncode == 1
+
+
+def test_an_exit_handler_from_before_the_command_runs():
+    done = after_a_command("import atexit; atexit.register(print, 'as of a sitecustomize')")
+    assert done.stdout.endswith("as of a sitecustomize\n")
+
+
+def test_two_threads_that_need_a_module_at_once_load_it_once():
+    script = """
+import sys, threading
+from kuntur.start import _load_on_first_use
+_load_on_first_use("calendar")
+import calendar
+found = []
+other = threading.Thread(target=lambda: found.append(calendar.Calendar))
+def switch(_frame, event, function):
+    if event == "c_return" and function == sys.modules.get:
+        sys.setprofile(None)
+        other.start()
+        other.join(0.2)  # It is right for it to wait.
+sys.setprofile(switch)
+own = calendar.Calendar
+other.join()
+assert found == [own]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
