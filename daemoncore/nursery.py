@@ -41,19 +41,24 @@ class Nursling:
     def __init__(self, pid: int, news: socket.socket, line: socket.socket) -> None:
         self.line = line
         self._pid, self._news = pid, news
+        news.setblocking(False)
 
     def kill(self) -> None:
-        if self._news.fileno() >= 0:  # Or the id may be another process's.
+        if not self._is_reaped():  # Or the id may be another process's.
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
 
     async def reap(self) -> int:
         """For when its line has closed."""
         with self._news as news, suppress(OSError, ValueError):  # The nursery has died, or hangs.
-            news.setblocking(False)
             said = asyncio.get_running_loop().sock_recv(news, _NUMBER_BYTES)
             return int(await asyncio.wait_for(said, _PATIENCE_SECONDS))
         return _UNKNOWN_STATUS
+
+    def _is_reaped(self) -> bool:
+        with suppress(OSError):
+            return bool(self._news.recv(1, socket.MSG_PEEK))
+        return self._news.fileno() < 0
 
 
 def ask_for(words: Sequence[str], log: Path) -> Nursling | None:

@@ -52,7 +52,7 @@ class Fork:
         return self._wait(os.WNOHANG)
 
     def kill(self) -> None:
-        if self._status is None:  # Or the id may be another process's.
+        if self.poll() is None:  # Or the id may be another process's.
             os.kill(self._pid, signal.SIGKILL)
 
     def discard(self) -> None:

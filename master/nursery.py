@@ -28,7 +28,8 @@ _Stamp = tuple[int, int, int] | None
 class Nursery:
     def __init__(self) -> None:
         files = (vars(module).get("__file__") for module in list(sys.modules.values()) if module)
-        self._loaded = {file: _stamp(file) for file in (sys.executable, *files) if file}
+        loaded = (sys.executable, _time_zone_file(), *_libraries(), *files)
+        self._loaded = {file: _stamp(file) for file in loaded if file}
         self._news: dict[int, int] = {}  # By child, where to report its end.
 
     def serve(self, requests: socket.socket) -> None:
@@ -70,6 +71,18 @@ class Nursery:
                     with suppress(OSError):
                         os.write(news, str(os.waitstatus_to_exitcode(ended[1])).encode())
                     os.close(news)
+
+
+def _time_zone_file() -> str:
+    """The C library has read it once and for all."""
+    zone = os.environ.get("TZ", "/etc/localtime").removeprefix(":")
+    return zone and os.path.join(os.environ.get("TZDIR", "/usr/share/zoneinfo"), zone)
+
+
+def _libraries() -> list[str]:
+    """Such as OpenSSL, whose upgrade changes none of Python's files."""
+    rows = (row.split(maxsplit=5) for row in Path("/proc/self/maps").read_bytes().splitlines())
+    return [os.fsdecode(row[-1]) for row in rows if b"x" in row[1] and row[-1].startswith(b"/")]
 
 
 def _stamp(file: str) -> _Stamp:

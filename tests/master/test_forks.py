@@ -1,8 +1,11 @@
 """Daemons are forks, of the master or of its nursery. Without that, they run their command."""
 
+import asyncio
+import mmap
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -13,6 +16,8 @@ import pytest
 from live_pool import soon
 
 from daemoncore.accounts import LAUNCHER_VARIABLE
+from daemoncore.nursery import Nursling
+from master.nursery import Nursery
 from master.roles import ROLES
 
 FORKED_WITHOUT_EXEC = 0x40
@@ -114,3 +119,48 @@ os.wait()
     environment = os.environ | {LAUNCHER_VARIABLE: "150"}
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)
     assert (tmp_path / "log").read_text() == "[150]\n"
+
+
+@pytest.mark.parametrize("replaced", ["zone", "library.so"])
+def test_a_new_time_zone_or_system_library_outdates_the_nursery(tmp_path, monkeypatch, replaced):
+    (tmp_path / "zone").write_text("old")
+    monkeypatch.setenv("TZ", f":{tmp_path}/zone")
+    (tmp_path / "library.so").write_text("old")
+    with (
+        (tmp_path / "library.so").open() as file,
+        mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PROT_EXEC),
+    ):
+        nursery = Nursery()
+    assert not nursery._is_outdated()
+    (tmp_path / replaced).write_text("newer")
+    assert nursery._is_outdated()
+
+
+@pytest.fixture
+def bystander():
+    """It has the id of a daemon that has ended."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        yield process
+
+
+def test_a_nursling_whose_end_has_been_told_is_not_killed(bystander):
+    news, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with news, theirs:
+        theirs.send(b"-15")
+        nursling = Nursling(bystander.pid, news, theirs)
+        nursling.kill()
+        assert asyncio.run(nursling.reap()) == -15
+    bystander.stdin.close()
+    assert bystander.wait() == 0
+
+
+def test_a_fork_that_the_kernel_has_reaped_is_not_killed(bystander):
+    program = f"""
+from master.forks import Fork
+fork = Fork.__new__(Fork)
+fork._status, fork._pid = None, {bystander.pid}  # No child, as where SIGCHLD is ignored.
+fork.kill()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    bystander.stdin.close()
+    assert bystander.wait() == 0
