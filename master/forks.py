@@ -28,8 +28,12 @@ from master.roles import listed_roles
 
 _COMMON_MODULES = (
     "classad.compiler",
+    "classad.patterns",
     "classad.stencils",
+    "daemoncore.answers",
     "daemoncore.clients.collector_link",
+    "daemoncore.consumption",
+    "daemoncore.database",
     "daemoncore.identity.gate",
     "daemoncore.identity.tickets",
 )
