@@ -3,13 +3,11 @@
 import runpy
 import subprocess
 import sys
-import threading
 from types import SimpleNamespace
 from unittest import mock
 
 import warm
 
-_ONE_AT_A_TIME = threading.Lock()  # The runners have threads, which `warm` does not allow for.
 _TOOLS = {"submit": "condor_submit", "config": "condor_config_val"}
 
 
@@ -26,7 +24,6 @@ def run_cases(runner):
 def _run(words, **options):
     if options["input"] or not warm.can_run(words, options["env"]):
         return subprocess.run(words, **options)
-    with _ONE_AT_A_TIME:
-        done = warm.run(words, options["cwd"], options["env"], options["timeout"])
+    done = warm.run(words, options["cwd"], options["env"], options["timeout"])
     done.stdout, done.stderr = done.stdout.encode(), done.stderr.encode()
     return done

@@ -18,12 +18,13 @@ DRIVER = ROOT / "benchmarks/peer/kuntur-pool"
 
 
 def soon(probe, accept=bool):
-    """Like the harness's `until`, for probes that are cheap enough to ask often."""
+    """Like the harness's `until`, but a cheap probe is asked more often."""
     __tracebackhide__ = True
-    deadline = time.monotonic() + DEADLINE
+    deadline = (asked_at := time.monotonic()) + DEADLINE
     while not accept(value := probe()):
         assert time.monotonic() < deadline, f"still {value!r:.500} after {DEADLINE:g} s"
-        time.sleep(0.02)
+        time.sleep(min(max(0.02, 4 * (time.monotonic() - asked_at)), 0.4))
+        asked_at = time.monotonic()
     return value
 
 

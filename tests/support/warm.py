@@ -12,12 +12,14 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from functools import cache
 from pathlib import Path
 
 from warm_parent import NETWORK, QUERIES, ROOM_VARIABLE
 
 _READ_AT_START = ("PYTHON", "LANG", "LC_")  # By the interpreter.
+_ONE_PARENT_EACH = threading.Lock()
 
 
 def can_run(words, environ):
@@ -49,7 +51,8 @@ class Process:
         with theirs, open(NETWORK) as network:  # A test may have entered a namespace.
             descriptors = [theirs.fileno(), network.fileno(), *streams]
             order = json.dumps([words, str(cwd), environ, user]).encode()
-            parent, _ = _parent(str(python), words[0] in QUERIES, at_start)
+            with _ONE_PARENT_EACH:
+                parent, _ = _parent(str(python), words[0] in QUERIES, at_start)
             socket.send_fds(parent, [order], descriptors)
         self.pid = int(self._line.recv(16))
 
