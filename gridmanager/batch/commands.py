@@ -104,8 +104,8 @@ class Commands:
         path = os.path.join(self._access.bin_folder, program)
         words = [*self._access.wrapper, path, *arguments]
         shown = [program, *arguments]
-        try:
-            process, heard = await asyncio.get_running_loop().subprocess_exec(
+        starting = asyncio.create_task(
+            asyncio.get_running_loop().subprocess_exec(
                 _Listener,
                 *words,
                 stdin=DEVNULL if feed is None else PIPE,
@@ -115,6 +115,14 @@ class Commands:
                 env=self._environment,
                 start_new_session=True,
             )
+        )
+        try:
+            # Cancelled here, asyncio would kill the command alone, and wait for its children.
+            process, heard = await asyncio.shield(starting)
+        except asyncio.CancelledError:
+            with suppress(OSError, ValueError):
+                await _end(*await starting, is_finished=False)
+            raise
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             raise MissingCommandError(f"can't run {brief(words[0])}: {error.strerror}") from error
         except (OSError, ValueError) as error:
@@ -140,15 +148,19 @@ class Commands:
             late = f"{_show(shown)} did not end within {self._access.patience_seconds:g} s"
             raise SiteError(f"{late}: {said}" if said else late) from None
         finally:
-            try:
-                if not finished:
-                    with suppress(ProcessLookupError, PermissionError):
-                        os.killpg(process.get_pid(), signal.SIGKILL)
-                    await _within(1, heard.exited)
-            finally:
-                with suppress(PermissionError):  # A wrapper may have changed its account.
-                    process.close()
+            await _end(process, heard, is_finished=finished)
         return Outcome(shown, process.get_returncode() or 0, heard.text(1), heard.text(2))
+
+
+async def _end(process: asyncio.SubprocessTransport, heard: _Listener, is_finished: bool) -> None:
+    try:
+        if not is_finished:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.get_pid(), signal.SIGKILL)
+            await _within(1, heard.exited)
+    finally:
+        with suppress(PermissionError):  # A wrapper may have changed its account.
+            process.close()
 
 
 async def _within(seconds: float, event: asyncio.Event) -> None:

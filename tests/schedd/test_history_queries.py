@@ -37,7 +37,8 @@ ODD = [
 def store(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "_PAGE_ROWS", BLOCK)
     monkeypatch.setattr(history, "_MOST_INDEXED_ROWS", 50)
-    return Desk(tmp_path).store
+    desk = Desk(tmp_path)  # The store lasts as long as it does.
+    yield desk.store
 
 
 def finish(store, moments, more=dict):

@@ -27,10 +27,13 @@ def test_a_command_that_hangs_is_killed_with_its_children(tmp_path):
     soon(lambda: not any(map(is_alive, lines(tmp_path / "pid"))))
 
 
-def test_a_command_is_killed_when_its_caller_is_cancelled(tmp_path):
+@pytest.mark.parametrize("turns", [2, 100], ids=["while its pipes are connected", "later"])
+def test_a_command_is_killed_when_its_caller_is_cancelled(tmp_path, turns):
     async def scene():
         running = asyncio.create_task(shell(tmp_path, "sleep 300 & echo $! >pid; wait"))
-        await asyncio.to_thread(soon, lambda: lines(tmp_path / "pid"))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        soon(lambda: lines(tmp_path / "pid"))
         running.cancel()
         await asyncio.wait([running])
 
