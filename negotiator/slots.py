@@ -15,12 +15,16 @@ from daemoncore.requests import MATCH_POOL_ID, POOL_ID
 from negotiator.changes import Changes
 from negotiator.room import Resources, take_from, with_resources
 from negotiator.sizes import Size, size_less, size_of
-from negotiator.usage import Charge, Usage, charges_of, weight_of, whole_weight_of
+from negotiator.usage import Charge, Usage, charges_of, is_its_cpus, weight_of, whole_weight_of
 
 # What decides whether a slot is on offer, and how it is carved.
 OFFER_NAMES = frozenset({"state", "partitionableslot", "machineresources", "cpus"})
 _FREE_STATES = frozenset({"Unclaimed", "Owner"})
 _BUSY_STATES = frozenset({"Claimed", "Preempting", "Matched"})
+_IDLE_KEYS = (
+    *("state", "activity", "parentslot", "dynamicslot", "partitionableslot"),
+    *("slotweight", "cpus", "totalslotcpus"),
+)
 _Name = TypeVar("_Name")
 
 
@@ -83,6 +87,7 @@ class Slots:
 
     def put(self, key: SlotKey, ad: ClassAd) -> Slot:
         slot = self.by_key.get(key)
+        is_new = slot is None
         if slot is None:
             slot = self.by_key[key] = Slot(key, ad)
             self.per_startd[key.startd] += 1
@@ -90,7 +95,7 @@ class Slots:
             self._unlist(slot)
         was_free = slot.free
         self._tell_watchers(key)
-        _read(slot, ad, self._pool_id)
+        _read(slot, ad, self._pool_id, is_new)
         self._list(slot)
         if slot.free and slot.partitionable:
             self.resource_names.update(resource_keys(ad))
@@ -235,7 +240,26 @@ class Slots:
             self.usage.count(charge, sign)
 
 
-def _read(slot: Slot, ad: ClassAd, pool_id: str) -> None:
+def _read_if_idle(slot: Slot, ad: ClassAd) -> bool:
+    """`_read` for a new slot that is free and has plain values, as most of a snapshot's are."""
+    state, activity, parent, dynamic, is_split, weight, cpus, total = ad.stored_under(_IDLE_KEYS)
+    if not (state == "Unclaimed" and activity == "Idle" and parent is dynamic is None):
+        return False
+    if not (type(cpus) is int and cpus > 0 and is_its_cpus(weight)):
+        return False
+    if is_split is True and type(total) is int and total >= 0:
+        slot.partitionable = slot.carvable = True
+    elif is_split is False or is_split is None:
+        total = cpus
+    else:
+        return False
+    slot.free, slot.weight, slot.whole_weight = True, float(cpus), float(total)
+    return True
+
+
+def _read(slot: Slot, ad: ClassAd, pool_id: str, is_new: bool) -> None:
+    if is_new and _read_if_idle(slot, ad):
+        return
     state, activity, parent = texts(ad, ("state", "activity", "parentslot"))
     slot.ad, slot.partitionable = ad, flag(ad, "PartitionableSlot")
     slot._size = None

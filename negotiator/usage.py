@@ -28,7 +28,7 @@ class Usage:
     def count(self, charge: Charge, sign: int) -> None:
         if charge.submitter:
             _add(self.by_submitter, charge.submitter, sign * charge.weight)
-        for name, amount in parse_limits(charge.limits):
+        for name, amount in parse_limits(charge.limits) if charge.limits else ():
             _add(self.by_limit, name, sign * amount)
 
 
@@ -42,7 +42,7 @@ def charges_of(slot: ClassAd, weight: float) -> tuple[Charge, ...]:
 
 def weight_of(slot: ClassAd, resources: Mapping[str, float] | None = None) -> float:
     """SlotWeight, or else Cpus. With `resources`, that of a slot carved out of this one."""
-    if _weighs_its_cpus(slot):
+    if is_its_cpus(slot.stored("SlotWeight")):
         cpus = resources.get("Cpus") if resources else slot.stored("Cpus")
         if (type(cpus) is int or type(cpus) is float) and 0 <= cpus < inf:
             return float(cpus)
@@ -57,14 +57,13 @@ def weight_of(slot: ClassAd, resources: Mapping[str, float] | None = None) -> fl
 def whole_weight_of(slot: ClassAd) -> float:
     """That of a partitionable slot when it is empty."""
     cpus = slot.stored("TotalSlotCpus")
-    if type(cpus) is int and cpus >= 0 and _weighs_its_cpus(slot):
+    if type(cpus) is int and cpus >= 0 and is_its_cpus(slot.stored("SlotWeight")):
         return float(cpus)
     return weight_of(slot, totals_of(slot))
 
 
-def _weighs_its_cpus(slot: ClassAd) -> bool:
-    written = slot.stored("SlotWeight")
-    return written is None or (type(written) is ExprTree and written.text == "Cpus")
+def is_its_cpus(slot_weight: object) -> bool:
+    return slot_weight is None or (type(slot_weight) is ExprTree and slot_weight.text == "Cpus")
 
 
 def _add(amounts: dict[str, float], name: str, amount: float) -> None:

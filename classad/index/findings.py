@@ -9,6 +9,7 @@ from classad.index.bits import bits_of, positions, without
 from classad.index.grouping import Finding, Grouping
 from classad.index.probe import Probe, Reading
 from classad.index.scale import Scale
+from classad.index.searches import search_for
 
 Convert = Callable[[Any], float | None]
 
@@ -19,11 +20,13 @@ _GROUPS_EXPECTED = 1000
 class Verdicts(Finding):
     """Whether a term is true. No member that it is asked about is loose."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, few_groups: int) -> None:
         super().__init__(reading.grouping)
         self.true = 0
         self._grouping, self._term = reading.grouping, reading.term
         self._of_group: dict[int, bool] = {}
+        is_fine = len(reading.grouping) > few_groups
+        self._search = search_for(reading) if is_fine else None
         self._judged: tuple[list[int], list[int]] = [], []  # false and true, not yet in the sets
 
     def unknown(self, grouping: Grouping, among: int) -> int:
@@ -53,6 +56,8 @@ class Verdicts(Finding):
         return verdict
 
     def _holds(self, probe: Probe, position: int) -> bool:
+        if self._search and (found := self._search(probe.index.ads[position])) is not None:
+            return found
         group = self._grouping.group_at[position]
         verdict = self._of_group.get(group)
         if verdict is None:
@@ -66,7 +71,7 @@ def verdicts_for(probe: Probe, reading: Reading) -> Verdicts:
     found: Verdicts | None = index.verdicts.get(key)
     if found is None:
         entries = min(len(reading.grouping), _GROUPS_EXPECTED) + 8
-        found = Verdicts(reading)
+        found = Verdicts(reading, index.limits.few_groups)
         index.verdicts.keep(key, found, len(index.ads) // 4 + _ENTRY_BYTES * entries)
     return found
 

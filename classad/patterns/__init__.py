@@ -50,13 +50,23 @@ class Pattern:
             return self._fast.search(subject) is not None
         return self.machine.search(subject, 0, run) is not None
 
-    def _charge_if_fast(self, length: int, run: Run) -> bool:
+    def is_quickly_in(self, subject: str) -> bool | None:
+        """None if the search may be a long one."""
+        if self._worst_steps(len(subject)) > _ALWAYS_AFFORDABLE_STEPS:
+            return None
+        return self._fast.search(subject) is not None
+
+    def _worst_steps(self, length: int) -> float:
         bits = length.bit_length()
         worst = self._worst_by_bits.get(bits)
         if worst is None:
             steps, ways = _cost(self._root, 2**bits)
             worst = self._worst_by_bits[bits] = (steps + ways) * (1 if self._anchored else 2**bits)
-        if worst > max(_ALWAYS_AFFORDABLE_STEPS, 2 * self._length * 2**bits):
+        return worst
+
+    def _charge_if_fast(self, length: int, run: Run) -> bool:
+        worst = self._worst_steps(length)
+        if worst > max(_ALWAYS_AFFORDABLE_STEPS, 2 * self._length * 2 ** length.bit_length()):
             return False
         run.charge(int(worst) // _STEPS_PER_WORK + 1)
         return True

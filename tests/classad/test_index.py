@@ -194,3 +194,33 @@ def test_sets_of_positions_survive_being_bits(count):
     assert positions(bits_of(members)) == members
     assert lowest(bits_of(members)) == members[-1]
     assert without(bits_of(members), bits_of([*members[1:], 3000])) == 1 << members[0]
+
+
+@pytest.mark.parametrize("own", [{}, {"Host": "node1"}])
+@pytest.mark.parametrize("subject", ["TARGET.Host", "MY.Host", "Host", 'strcat(Host, "")'])
+@pytest.mark.parametrize(
+    "call",
+    [
+        '"^node[0-9]*1$", {}',
+        '"DE.$", {}, "i"',
+        '"(a*)*b", {}',
+        '"é", {}',
+        '"(", {}',
+        '"1", {}, 2',
+    ],
+)
+def test_a_pattern_is_tried_as_the_evaluator_would(call, subject, own):
+    search = ExprTree(f"regexp({call.format(subject)})")
+    hosts = ["node1", "Node2", "node11\n", "nodé", "a" * 40, "b" * 300, "", 1, ExprTree("Other")]
+    members = [{"Other": "node1"}, *({"Host": host, "Other": "node1"} for host in hosts)]
+    for mine, theirs in ((search, True), (True, search)):
+        index = indexed([ClassAd(each | {"Requirements": theirs}) for each in members])
+        probe = Probe(index, ClassAd(own | {"Requirements": mine}))
+        assert matches(probe) == plain_matches(probe)
+
+
+def test_a_pattern_on_a_name_needs_no_evaluation():
+    index = indexed([ClassAd({"Host": f"node{n}", "Requirements": True}) for n in range(100)])
+    probe = Probe(index, ClassAd({"Requirements": ExprTree('regexp("7$", TARGET.Host)')}))
+    assert matches(probe) == list(range(7, 100, 10))
+    assert index.evaluations < 5

@@ -1,13 +1,16 @@
 """What the negotiator does while a snapshot comes: requests first, and then slots."""
 
+from dataclasses import astuple, replace
+from itertools import product
 from unittest.mock import patch
 
 import pytest
 from paper_machines import PaperMachines
 
-from classad import folded
+from classad import ClassAd, ExprTree, folded
 from daemoncore.wire.collector_pb2 import REQUEST_AD
 from negotiator.pacing import SETTLE_SECONDS
+from negotiator.slots import SlotKey, Slots
 
 OPEN = folded._Rest.__getattr__
 PICKY = {"Requirements": 'TARGET.Project =?= "ours"'}
@@ -90,3 +93,21 @@ def test_a_cycle_waits_for_the_rest_of_the_requests_that_were_regrouped_early():
     pool.request("new", compared="project", Project='"ours"')
     assert pool.pairs() == []
     assert pool.pairs(2 * SETTLE_SECONDS) == [("new", "a")]
+
+
+def test_a_new_slot_is_read_as_a_changed_one_is():
+    choices = {
+        "State": ['"Unclaimed"', '"Claimed"', 'strcat("Un", "claimed")'],
+        "Activity": ['"Idle"', '"Retiring"'],
+        "PartitionableSlot": [None, "true", "false", "1"],
+        "Cpus": [None, "0", "2", "1.5", "true"],
+        "TotalSlotCpus": [None, "4", "-1"],
+        "SlotWeight": [None, "Cpus", "2 * Cpus"],
+        "DynamicSlot": [None, "true"],
+        "ParentSlot": [None, '"p"'],
+    }
+    for texts in product(*choices.values()):
+        ad = ClassAd({n: ExprTree(text) for n, text in zip(choices, texts, strict=True) if text})
+        slots, key = Slots(), SlotKey("startd", "slot")
+        new = replace(slots.put(key, ad), ad=None)
+        assert astuple(new) == astuple(replace(slots.put(key, ad), ad=None)), ad
