@@ -13,7 +13,7 @@ demo: $(VENV)/.runtime
 	PATH="$(abspath $(BIN)):$$PATH" sh examples/sweep/demo.sh
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 4 --dist worksteal -rfEs
+	$(BIN)/pytest -n 5 --dist worksteal -rfEs
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

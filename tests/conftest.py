@@ -1,5 +1,6 @@
 """Fixtures that give tests real pools of their own, and always stop them."""
 
+import gc
 import os
 import shutil
 import signal
@@ -13,6 +14,12 @@ pytest.register_assert_rewrite("pool_harness", "live_pool", "site_of_machines", 
 
 from live_pool import BIN, LivePool  # noqa: E402
 from site_of_machines import Site, commands_for_everybody  # noqa: E402
+
+
+def pytest_collection_finish():
+    """Or each full collection of garbage goes through all tests and all of the product's code."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True, scope="session")

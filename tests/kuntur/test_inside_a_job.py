@@ -141,7 +141,7 @@ def test_a_terminal_follows_the_window_passes_ctrl_c_and_is_restored(job):
         os.write(master, typed)
         while select.select([master], [], [], 0.05)[0]:
             seen.extend(os.read(master, 4096))
-        return text in seen
+        return text in seen or print(seen[-200:])  # For the report of a failure.
 
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     words = ("condor_ssh_to_job", "-shells", "/absent,/bin/sh", job)

@@ -9,8 +9,10 @@ import pkgutil
 import runpy
 import signal
 import socket
+import ssl
 import subprocess
 import sys
+import tempfile
 import time
 import traceback
 from contextlib import suppress
@@ -41,10 +43,26 @@ def _load(kind):
     for name in names:
         if not name.endswith("__main__"):
             import_module(name)
+    _fill_caches(kind)
     if kind == "everything":
-        import_module("classad").ExprTree("isUndefined(A) || 1 < 2").eval()  # The parser's tables.
         subprocess.Popen = _forking_masters(subprocess.Popen)
     gc.freeze()
+
+
+def _fill_caches(kind):
+    """What each process would otherwise work out at its first use."""
+    from condorfiles.config import load_config
+
+    ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    load_config(root=Path(os.devnull))
+    if kind == "everything":
+        from daemoncore.identity.authority import Authority
+        from kuntur.config_report import examine
+
+        with tempfile.TemporaryDirectory() as folder:
+            (root := Path(folder, "config")).write_text("use ROLE : Personal\nUNKNOWN_KNOB = 1\n")
+            examine(root)
+            Authority(Path(folder, "credentials")).daemon_login("schedd")
 
 
 def _serve():
