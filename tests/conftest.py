@@ -45,6 +45,8 @@ def _pools(request):
 
         def start(*settings, scripts=None):
             _adopt(cleanup, pool := LivePool(_is_cold(request)))
+            if request.path.match("conformance/pool/*"):
+                pool.pacing = ""
             for name, body in (scripts or {}).items():
                 pool.script(name, body)
             pool.configure(*settings)

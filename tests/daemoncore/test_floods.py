@@ -69,6 +69,7 @@ def central(module_site):
     machine = module_site.machine("central")
     machine.prefix = ["prlimit", f"--nofile=512:{OPEN_FILES}"]
     machine.start(f"up --shared --listen {machine.address}")
+    machine.prefix = []
     return machine
 
 

@@ -14,16 +14,10 @@ from live_pool import soon
 from small_disk import small_disk
 
 
-@pytest.fixture(scope="module")
-def quick_pool(start_module_pool):
-    """Or each rung of a ladder waits a second for its matches."""
-    return start_module_pool("NEGOTIATOR_CYCLE_DELAY = 0\nNEGOTIATOR_MIN_INTERVAL = 0")
-
-
 @pytest.fixture
-def pool(quick_pool):
-    with lent(quick_pool):
-        yield quick_pool
+def pool(module_pool):
+    with lent(module_pool):
+        yield module_pool
 
 
 def ladder(pool, rungs):

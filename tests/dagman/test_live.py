@@ -49,15 +49,9 @@ class Folder:
         )
 
 
-@pytest.fixture(scope="module")
-def quick_pool(start_module_pool):
-    """Or each step of a workflow waits a second for its matches."""
-    return start_module_pool("NEGOTIATOR_CYCLE_DELAY = 0\nNEGOTIATOR_MIN_INTERVAL = 0")
-
-
 @pytest.fixture
-def here(quick_pool, request):
-    return Folder(quick_pool, re.sub(r"\W", "_", request.node.name))
+def here(module_pool, request):
+    return Folder(module_pool, re.sub(r"\W", "_", request.node.name))
 
 
 def nodes_of(dag):

@@ -8,7 +8,6 @@ from live_pool import ROOT
 from pool_harness import IDLE, RUNNING, Event, becomes, free_address, static_slots, stays, until
 from pool_sites import NO_MACHINES, address, flock_to, member_of, site
 
-QUICK = "NEGOTIATOR_CYCLE_DELAY = 0\nNEGOTIATOR_MIN_INTERVAL = 0"
 WHERE = "arguments = $$(ClusterName) $$(NegotiatorMatchExprNegotiatorName)\n"
 
 
@@ -17,9 +16,9 @@ def why_idle(job):
 
 
 def test_jobs_stay_at_home_while_it_has_room_and_then_try_the_pools_in_order(start_pool):
-    near, far = (start_pool(site(name), static_slots(1), QUICK) for name in ("near", "far"))
+    near, far = (start_pool(site(name), static_slots(1)) for name in ("near", "far"))
     order = f"FLOCK_TO = {address(near)}, $(HOME_COLLECTOR), {address(far)}"
-    home = start_pool(site("home"), static_slots(1), QUICK, order)
+    home = start_pool(site("home"), static_slots(1), order)
     jobs = []
     for count, name in enumerate(["home", "near", "far"], 1):
         jobs.append(home.submit("echo $1 >> $WORK/places; wait_for go", WHERE))
@@ -39,8 +38,8 @@ def test_jobs_stay_at_home_while_it_has_room_and_then_try_the_pools_in_order(sta
 
 
 def test_a_job_says_why_another_pool_does_not_take_it(start_pool):
-    away, nowhere = start_pool(site("away"), QUICK, "FLOCK_FROM ="), free_address()
-    home = start_pool(site("home"), NO_MACHINES, QUICK)
+    away, nowhere = start_pool(site("away"), "FLOCK_FROM ="), free_address()
+    home = start_pool(site("home"), NO_MACHINES)
     job = home.submit("true")
     until(lambda: "no machine" in why_idle(job))
 
@@ -54,8 +53,8 @@ def test_a_job_says_why_another_pool_does_not_take_it(start_pool):
 
 
 def test_a_flocked_job_has_its_files_and_outlives_both_sides_restarts(start_pool):
-    away = start_pool(site("away"), QUICK)
-    home = start_pool(site("home"), NO_MACHINES, QUICK, flock_to(away))
+    away = start_pool(site("away"))
+    home = start_pool(site("home"), NO_MACHINES, flock_to(away))
     home.write("in", "carried")
     job = home.submit(
         "echo begun; echo run >> $WORK/runs; wait_for go; cat in > result",
@@ -73,10 +72,10 @@ def test_a_flocked_job_has_its_files_and_outlives_both_sides_restarts(start_pool
 
 @pytest.mark.parametrize("slots", [static_slots(2), "NUM_CPUS = 2"], ids=["static", "dynamic"])
 def test_the_super_negotiator_matches_a_parallel_job(start_pool, slots):
-    super_pool = start_pool(site("super"), NO_MACHINES, QUICK)
+    super_pool = start_pool(site("super"), NO_MACHINES)
     optics = start_pool(site("optics"), member_of(super_pool), slots)
     start_pool(site("lasers"), member_of(super_pool), slots)
-    theory = start_pool(site("theory"), member_of(super_pool), NO_MACHINES, QUICK)
+    theory = start_pool(site("theory"), member_of(super_pool), NO_MACHINES)
     job = theory.submit(
         "echo $@ > $WORK/node.$_CONDOR_PROCNO; wait_for go",
         WHERE + 'universe = parallel\nmachine_count = 4\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"',
@@ -97,12 +96,11 @@ def test_the_template_lets_owners_take_their_cores_back_and_work_without_the_sup
     super_pool = start_pool(
         f"COLLECTOR_HOST = {shared}\nFLOCK_FROM = 127.0.0.1\nuse FEATURE : SuperPool(super)",
         NO_MACHINES,
-        QUICK,
     )
     member = "Reclaim = false\nGUEST_PREEMPT = $(Reclaim)\nGUEST_START = !$(Reclaim)\n"
     member += f"use FEATURE : SuperPool({{}}, {shared})"
-    optics = start_pool("NUM_CPUS = 2", member.format("optics"), QUICK)
-    theory = start_pool(member.format("theory"), NO_MACHINES, QUICK)
+    optics = start_pool("NUM_CPUS = 2", member.format("optics"))
+    theory = start_pool(member.format("theory"), NO_MACHINES)
     guests = theory.submit_many(2, "wait_for go", '+CurJobPool = "optics"')
     until(lambda: all(guest.logged(Event.EXECUTE) for guest in guests))
     assert "takes orders only there" in super_pool.refuses(
@@ -144,9 +142,9 @@ def test_the_example_runs():
 
 
 def test_a_second_entry_for_one_collector_stands_by(start_pool):
-    away = start_pool(site("away"), static_slots(1), QUICK)
+    away = start_pool(site("away"), static_slots(1))
     first, second = address(away), address(away).replace("127.0.0.1", "localhost")
-    home = start_pool(site("home"), NO_MACHINES, QUICK, f"FLOCK_TO = {first} {second}")
+    home = start_pool(site("home"), NO_MACHINES, f"FLOCK_TO = {first} {second}")
     running = home.submit("wait_for go")
     running.reaches(RUNNING)
     waiting = home.submit("true")
@@ -159,5 +157,5 @@ def test_a_second_entry_for_one_collector_stands_by(start_pool):
 
 def test_a_group_that_takes_no_guests_runs_its_own_parallel_jobs(start_pool):
     closed = f"GUEST_START = false\nuse FEATURE : SuperPool(optics, {free_address()})"
-    optics = start_pool("NUM_CPUS = 2", closed, QUICK)
+    optics = start_pool("NUM_CPUS = 2", closed)
     optics.submit("true", "universe = parallel\nmachine_count = 2").succeeds()

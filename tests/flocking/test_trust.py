@@ -8,14 +8,13 @@ from pool_harness import IDLE, RUNNING, Event, becomes, until
 from pool_sites import NO_MACHINES
 from site_of_machines import ANN, needs_root
 
-QUICK = "NEGOTIATOR_CYCLE_DELAY = 0\nNEGOTIATOR_MIN_INTERVAL = 0\n"
-QUICK += "RUN_OTHERS_JOBS_WITHOUT_ROOT = true"
+OPEN = "RUN_OTHERS_JOBS_WITHOUT_ROOT = true"
 
 
 @pytest.fixture
 def central(site):
     def start(name, *settings):
-        machine = site.machine(name, QUICK, *settings)
+        machine = site.machine(name, OPEN, *settings)
         machine.start(f"up --shared --listen {machine.address}")
         return machine
 
@@ -98,7 +97,7 @@ def test_members_of_a_super_pool_share_work_and_get_no_rights_over_each_other(ce
     optics = site.machine("optics")
     shared = central("super", NO_MACHINES, "use FEATURE : SuperPool(super)")
     member = f"use FEATURE : SuperPool({{}}, {shared.address})"
-    optics.configure(QUICK, NO_MACHINES)
+    optics.configure(OPEN, NO_MACHINES)
     optics.start(f"up --shared --listen {optics.address}")
     node = site.join("node", "execute", member.format("optics"))
     theory = central("theory", NO_MACHINES, member.format("theory"))

@@ -41,27 +41,29 @@ def processes_under(folder):
 
 
 class LivePool(Pool):
-    """Unless it `is_cold`, its master and its commands are forks of a warm process."""
+    """Unless it `is_cold`, it starts as a fork of a warm process. Its queries always do."""
 
     def __init__(self, is_cold=False):
         super().__init__(str(DRIVER))
         self.is_cold = is_cold
+        # The harness paces cycles for HTCondor's sake. These are Kuntur's defaults.
+        self.pacing = "NEGOTIATOR_CYCLE_DELAY = 0\nNEGOTIATOR_MIN_INTERVAL = 0"
 
     def configure(self, *settings):
         """A probe of the runtimes costs as much as the pool's start, so tests ask for one."""
-        super().configure("DOCKER =\nSINGULARITY =", *settings)
+        super().configure("DOCKER =\nSINGULARITY =", self.pacing, *settings)
 
     def attempt(self, command):
         words = shlex.split(command)
         environ = {**os.environ, "CONDOR_CONFIG": str(self.dir / "condor_config")}
-        if self.is_cold or not warm.can_run(words, environ):
+        if not warm.can_run(words, environ, self.is_cold):
             return super().attempt(command)
         return warm.run(words, self.work, environ, 2 * DEADLINE)
 
     def _drive(self, verb, folder, *config):
         words = ["up", "--config", *config] if verb == "start" else ["down", "--fast"]
         words = ["kuntur", *map(str, words), "--dir", str(folder)]
-        if self.is_cold or not warm.can_run(words, os.environ):
+        if not warm.can_run(words, os.environ, self.is_cold):
             super()._drive(verb, folder, *config)
             return
         done = warm.run(words, os.getcwd(), dict(os.environ), 2 * DEADLINE)

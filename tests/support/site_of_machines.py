@@ -82,9 +82,10 @@ class Machine(LivePool):
             "CONDOR_CONFIG": str(self.dir / "condor_config"),
             "KUNTUR_SYSTEM_DIR": str(self.dir),
         }
-        if not (self.is_cold or self.prefix) and warm.can_run(words, environ):
-            python = self.bin / "python"
-            return warm.run(words, self.work, environ, 2 * DEADLINE, python=python, user=ids)
+        nets = [word.removeprefix("--net=") for word in self.prefix if word.startswith("--net=")]
+        if (nets or not self.prefix) and warm.can_run(words, environ, self.is_cold):
+            options = {"python": self.bin / "python", "user": ids, "net": [*nets, warm.NETWORK][0]}
+            return warm.run(words, self.work, environ, 2 * DEADLINE, **options)
         switch = []
         if ids:
             switch = ["setpriv", f"--reuid={ids[0]}", f"--regid={ids[1]}", "--clear-groups"]

@@ -22,9 +22,10 @@ _READ_AT_START = ("PYTHON", "LANG", "LC_")  # By the interpreter.
 _ONE_PARENT_EACH = threading.Lock()
 
 
-def can_run(words, environ):
-    is_ours = words[0] == "kuntur" or words[0].startswith("condor_")
-    return is_ours and "PYTHONPATH" not in environ
+def can_run(words, environ, only_queries=False):
+    if only_queries or "PYTHONPATH" in environ:  # It may bring daemons other code.
+        return words[0] in QUERIES
+    return words[0] == "kuntur" or words[0].startswith("condor_")
 
 
 def run(words, cwd, environ, seconds, **options):
@@ -44,11 +45,11 @@ def run(words, cwd, environ, seconds, **options):
 class Process:
     """`words` are a command's, or `python -P -m MODULE ...`. `user` is a pair of ids."""
 
-    def __init__(self, words, cwd, environ, streams, python=sys.executable, user=None):
+    def __init__(self, words, cwd, environ, streams, python=sys.executable, user=None, net=NETWORK):
         self.args, self.returncode = words, None
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         at_start = frozenset(item for item in environ.items() if item[0].startswith(_READ_AT_START))
-        with theirs, open(NETWORK) as network:  # A test may have entered a namespace.
+        with theirs, open(net) as network:  # A test may have entered a namespace.
             descriptors = [theirs.fileno(), network.fileno(), *streams]
             order = json.dumps([words, str(cwd), environ, user]).encode()
             with _ONE_PARENT_EACH:
