@@ -29,6 +29,7 @@ COMMAND = (sys.executable, "-P", "-m", "master")
 _START_SECONDS = 600  # A schedd with a very large queue is the slowest to start.
 _FAST_STOP_SECONDS = 60
 _STRAGGLER_SECONDS = 3
+_EXITING = 0x4  # The kernel's PF_EXITING.
 _WITHOUT_ROOT = (
     "without root, this machine can't act as other users, so it takes and runs only your own "
     "jobs. To serve others, start it as root."
@@ -84,7 +85,8 @@ def outwait_stopping(folder: PoolFolder, on_delay: Callable[[], None]) -> None:
     """Returns once the folder has no master, or one that means to stay."""
 
     def settled() -> bool:
-        return not (stopping_mark(folder).exists() and running_master(folder))
+        pid = running_master(folder)
+        return not (pid and (stopping_mark(folder).exists() or _is_dying(pid)))
 
     if not _wait(settled, 3):
         on_delay()
@@ -228,6 +230,16 @@ def sweep(folder: PoolFolder) -> None:
 def _signal(pid: int, number: signal.Signals) -> None:
     with suppress(ProcessLookupError):
         os.kill(pid, number)
+
+
+def _is_dying(pid: int) -> bool:
+    """A killed process keeps its locks until its last thread has gone."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return False
+    flags, pending = int(fields[6]), int(fields[28])
+    return bool(flags & _EXITING or pending >> (signal.SIGKILL - 1) & 1)
 
 
 def _is_gone(pid: int) -> bool:

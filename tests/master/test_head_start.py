@@ -49,3 +49,14 @@ def test_a_master_that_cant_load_its_code_says_why_in_its_log(tmp_path, monkeypa
     ):
         launch.start(config, folder.config, early=early)
     assert "a part is missing" in (tmp_path / "log/MasterLog").read_text()
+
+
+def test_a_start_waits_for_a_killed_master_that_still_holds_its_lock(tmp_path, monkeypatch):
+    with subprocess.Popen(["sleep", "600"]) as master:
+        holders = [master.pid] * 3
+        monkeypatch.setattr(launch, "running_master", lambda _: holders and holders.pop())
+        launch.outwait_stopping(PoolFolder(tmp_path), lambda: None)
+        waited_for_the_living = len(holders) < 2
+        master.kill()
+        launch.outwait_stopping(PoolFolder(tmp_path), lambda: None)
+    assert not waited_for_the_living and not holders

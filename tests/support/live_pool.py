@@ -40,6 +40,14 @@ def processes_under(folder):
     return [process for process in found if process.pid != os.getpid()]
 
 
+def _has_threads(process):
+    """One that is dying no longer shows its environment, and still holds its locks and ports."""
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
 class LivePool(Pool):
     """Unless it `is_cold`, it starts as a fork of a warm process. Its queries always do."""
 
@@ -95,6 +103,7 @@ class LivePool(Pool):
                 for process in processes:
                     with suppress(psutil.Error):
                         process.send_signal(number)
+            soon(lambda killed=processes: not any(map(_has_threads, killed)))
 
     def log(self, name):
         return (self.dir / "log" / name).read_text()
