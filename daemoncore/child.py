@@ -63,16 +63,16 @@ class Child:
         self._unsent = [ToChild(login=login)]
         self._lifeline: Lifeline | None = None
         self._process: _Own | nursery.Nursling | Launched
+        self._is_launched = role in _ACTING_FOR_USERS and launcher_line() is not None
         if begun:
             self._socket, self._process = begun.line, _Own(begun)
             return
-        needs_launcher = role in _ACTING_FOR_USERS and launcher_line() is not None
-        if not needs_launcher and (nursling := nursery.ask_for([role, *arguments], self._log)):
+        if not self._is_launched and (nursling := nursery.ask_for([role, *arguments], self._log)):
             self._socket, self._process = nursling.line, nursling
             return
         self._socket, theirs = socket.socketpair()
         with theirs:
-            if needs_launcher:
+            if self._is_launched:
                 from daemoncore import launched
 
                 self._process = launched.Launched(role, arguments[0], theirs, self._log)
@@ -101,15 +101,13 @@ class Child:
 
     def kill(self) -> None:
         self._process.kill()
-        if not isinstance(
-            self._process, _Own | nursery.Nursling
-        ):  # It may have passed its lifeline on.
+        if self._is_launched:  # It may have passed its lifeline on.
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
 
     async def wait(self, on_ready: Callable[[], None] = lambda: None) -> int:
         """Talks to the child until it has ended, and returns its exit status."""
-        self._lifeline = await Lifeline.over(self._socket)
+        self._lifeline = Lifeline(self._socket)
         for unsent in self._unsent:
             self._lifeline.send(unsent)
         try:

@@ -200,7 +200,7 @@ def run(role: str, serve: Callable[[Daemon], Coroutine[Any, Any, None]]) -> NoRe
     """The main program of a daemon that a `Child` has started. It ends when `serve` returns."""
 
     async def main() -> None:
-        lifeline = await Lifeline.over(take_standard_input())
+        lifeline = Lifeline(take_standard_input())
         first = await anext(lifeline.messages(), None)
         if first is None:
             leave(1)

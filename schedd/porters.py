@@ -47,7 +47,7 @@ class Porters:
 
         trouble = f"the schedd can't reach the spooled files of {owner}"
         ours, theirs = socket.socketpair()
-        with theirs, closing(await Lifeline.over(ours)) as line:
+        with theirs, closing(Lifeline(ours)) as line:
             try:
                 porter = Launched("porter", owner, theirs, self._log)
             except OSError as error:
