@@ -9,6 +9,8 @@ import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 
+from launcher.status import Status
+
 _MOST_SWEEPS = 20
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -85,12 +87,11 @@ class ProcessTable:
 
     def __init__(self) -> None:
         self._children: dict[int, list[int]] = {}
-        self._fields: dict[int, list[bytes]] = {}  # Of /proc/PID/stat, from the state on.
+        self._statuses: dict[int, Status] = {}
         for pid in _all_processes():
-            with suppress(OSError, IndexError):
-                fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
-                self._children.setdefault(int(fields[1]), []).append(pid)
-                self._fields[pid] = fields
+            with suppress(OSError):
+                self._statuses[pid] = status = Status.of(pid)
+                self._children.setdefault(status.parent, []).append(pid)
 
     def below(self, root: int) -> list[int]:
         """Each comes after its parent."""
@@ -100,11 +101,10 @@ class ProcessTable:
         return found[1:]
 
     def cpu_seconds(self, pid: int) -> float:
-        """With that of the children that it has waited for."""
-        return sum(map(int, self._fields[pid][11:15])) / os.sysconf("SC_CLK_TCK")
+        return self._statuses[pid].cpu_seconds
 
     def system_cpu_seconds(self, pid: int) -> float:
-        return sum(map(int, self._fields[pid][12:15:2])) / os.sysconf("SC_CLK_TCK")
+        return self._statuses[pid].system_cpu_seconds
 
 
 class Handle:
@@ -119,7 +119,7 @@ class Handle:
 
     def is_alive(self) -> bool:
         try:
-            return os.pread(self._stat, 1024, 0).rpartition(b") ")[2][:1] not in b"ZX"
+            return not Status(os.pread(self._stat, 1024, 0)).has_ended
         except ProcessLookupError:
             return False
 
@@ -175,8 +175,8 @@ def _children() -> list[int]:
         return [int(pid) for pid in _read(f"/proc/{me}/task/{me}/children").split()]
     children = []
     for pid in _all_processes():
-        with suppress(OSError, IndexError):
-            if int(_read(f"/proc/{pid}/stat").rpartition(b")")[2].split()[1]) == me:
+        with suppress(OSError):
+            if Status.of(pid).parent == me:
                 children.append(pid)
     return children
 

@@ -24,6 +24,8 @@ from daemoncore import nursery
 from daemoncore.accounts import LAUNCHER_VARIABLE, launcher_line
 from daemoncore.child import NURSERY, PRIVATE_UMASK, WITH_CREWS, command_for, launcher_line_for
 from daemoncore.logs import log_path, open_log
+from launcher.status import Status
+from master.disguise import can_show, close_all_but, show
 from master.roles import listed_roles
 
 _COMMON_MODULES = (
@@ -37,7 +39,6 @@ _COMMON_MODULES = (
     "daemoncore.identity.gate",
     "daemoncore.identity.tickets",
 )
-_COMMAND_FIELDS = slice(45, 47)  # arg_start and arg_end, in /proc/PID/stat after the name.
 
 
 class Fork:
@@ -114,47 +115,12 @@ def become(
         if kept is None:
             os.environ.pop(LAUNCHER_VARIABLE, None)
         nursery_line = nursery_line if role in WITH_CREWS else None
-        _close_all_but(0, 1, 2, kept, nursery_line)
+        close_all_but(0, 1, 2, kept, nursery_line)
         nursery.use(nursery_line)
         command, sys.argv[1:] = command_for(role), arguments
-        _show([*command, *arguments])
+        show([*command, *arguments], Status.of("self").command_line_place)
         runpy.run_module(command[-1], run_name="__main__", alter_sys=True)
     except BaseException:
         traceback.print_exc()
     finally:
         os._exit(1)
-
-
-def _close_all_but(*kept: int | None) -> None:
-    """A Python without close_range(2) would take minutes for `os.closerange` over all numbers."""
-    for number in set(map(int, os.listdir("/proc/self/fd"))).difference(kept):
-        with suppress(OSError):  # One was the listing's own.
-            os.close(number)
-
-
-def can_show(command: list[str]) -> bool:
-    """Tries with this process's own command line, and the room that it takes is all there is."""
-    try:
-        own = Path("/proc/self/cmdline").read_bytes()
-        _overwrite_command_line(own)
-    except (OSError, ValueError):
-        return False
-    return len(_joined(command)) <= len(own)
-
-
-def _show(command: list[str]) -> None:
-    _overwrite_command_line(_joined(command))
-
-
-def _joined(command: list[str]) -> bytes:
-    return b"".join(os.fsencode(word) + b"\0" for word in command)
-
-
-def _overwrite_command_line(data: bytes) -> None:
-    """As setproctitle(3) does. Python has its own copy of the arguments."""
-    fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
-    start, end = map(int, fields[_COMMAND_FIELDS])
-    if not 0 < len(data) <= end - start:
-        raise ValueError("no room for the command line")
-    with open("/proc/self/mem", "r+b", buffering=0) as memory:
-        os.pwrite(memory.fileno(), data.ljust(end - start, b"\0"), start)

@@ -19,6 +19,7 @@ from daemoncore import locks
 from daemoncore.accounts import LAUNCHER_VARIABLE
 from daemoncore.errors import PoolError
 from daemoncore.folder import PoolFolder
+from launcher.status import Status
 from master.head_start import HeadStart
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ COMMAND = (sys.executable, "-P", "-m", "master")
 _START_SECONDS = 600  # A schedd with a very large queue is the slowest to start.
 _FAST_STOP_SECONDS = 60
 _STRAGGLER_SECONDS = 3
-_EXITING = 0x4  # The kernel's PF_EXITING.
 _WITHOUT_ROOT = (
     "without root, this machine can't act as other users, so it takes and runs only your own "
     "jobs. To serve others, start it as root."
@@ -235,16 +235,14 @@ def _signal(pid: int, number: signal.Signals) -> None:
 def _is_dying(pid: int) -> bool:
     """A killed process keeps its locks until its last thread has gone."""
     try:
-        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        return Status.of(pid).is_dying
     except OSError:
         return False
-    flags, pending = int(fields[6]), int(fields[28])
-    return bool(flags & _EXITING or pending >> (signal.SIGKILL - 1) & 1)
 
 
 def _is_gone(pid: int) -> bool:
     try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] == b"Z"
+        return Status.of(pid).has_ended
     except (FileNotFoundError, ProcessLookupError):
         return True
 

@@ -17,7 +17,8 @@ from daemoncore.child import NURSERY, command_for
 from daemoncore.daemon import SIGNALS, leave, take_standard_input
 from daemoncore.descriptors import raise_limit
 from daemoncore.folder import PoolFolder
-from master.forks import become, can_show
+from master.disguise import can_show
+from master.forks import become
 
 _REQUEST_BYTES = 4096
 _DESCRIPTORS = 4

@@ -75,11 +75,12 @@ def _hear(connection: socket.socket) -> bytes:
 
 
 def _is_suspended(pid: int) -> bool:
+    from launcher.status import Status
+
     try:
-        state = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0]
+        return Status.of(pid).is_suspended
     except OSError:  # It is hidden from this account.
         return False
-    return state in (b"T", b"t")
 
 
 def refusal(owner_uid: int) -> str:

@@ -21,6 +21,7 @@ _ANSWER_SECONDS = 30
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _BY_NAME = "Use its address or its own name. With METRICS_TOKEN_FILE, any name will do."
 
+_Headers = list[tuple[bytes, bytes]]
 _Clients = Crowd["asyncio.Task[object] | None"]
 _log = throttled_log(__name__)
 
@@ -47,7 +48,9 @@ class Web:
                 await _send(connection, *await self._answer())
 
     def _refusal(self, head: bytes) -> tuple[str, bytes] | None:
-        request, *headers = head.split(b"\r\n")
+        request, *lines = head.split(b"\r\n")
+        parts = (line.partition(b":") for line in lines)
+        headers = [(name.lower(), value.strip()) for name, _, value in parts]
         match request.split():
             case [b"GET", target, _] if target.partition(b"?")[0] == b"/metrics":
                 pass
@@ -89,12 +92,11 @@ def _among(clients: _Clients, source: str) -> Iterator[None]:
         clients.discard(source, task)
 
 
-def _foreign_name(headers: list[bytes], own_names: frozenset[str]) -> str | None:
+def _foreign_name(headers: _Headers, own_names: frozenset[str]) -> str | None:
     """A web page can have its own name point here, and its browser then lets it read the answer."""
-    for header in headers:
-        field, _, value = header.decode("latin-1").lower().partition(":")
-        name = split_address(value.strip())[0].removesuffix(".")
-        if field == "host" and name not in own_names:
+    for field, value in headers:
+        name = split_address(value.decode("latin-1").lower())[0].removesuffix(".")
+        if field == b"host" and name not in own_names:
             try:
                 ipaddress.ip_address(name)
             except ValueError:
@@ -102,11 +104,10 @@ def _foreign_name(headers: list[bytes], own_names: frozenset[str]) -> str | None
     return None
 
 
-def _shows(headers: list[bytes], token: bytes) -> bool:
-    for header in headers:
-        name, _, value = header.partition(b":")
-        scheme, _, shown = value.strip().partition(b" ")
-        if (name.lower(), scheme.lower()) == (b"authorization", b"bearer"):
+def _shows(headers: _Headers, token: bytes) -> bool:
+    for field, value in headers:
+        scheme, _, shown = value.partition(b" ")
+        if (field, scheme.lower()) == (b"authorization", b"bearer"):
             return secrets.compare_digest(shown.strip(), token)
     return False
 

@@ -19,6 +19,9 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from launcher.status import Status
+from master.disguise import close_all_but, show
+
 NETWORK = "/proc/thread-self/ns/net"
 ROOM_VARIABLE = "ROOM"  # For a fork's own environment, which tests read in /proc.
 _VERBS = "q history status submit userprio rm hold release qedit config_val on off reconfig"
@@ -98,9 +101,7 @@ def _become(words, streams, cwd, environ, account, kept=()):
         signal.pthread_sigmask(signal.SIG_SETMASK, [])
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
-        for number in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, *kept}:
-            with suppress(OSError):
-                os.close(number)
+        close_all_but(0, 1, 2, *kept)
         for number in kept:
             os.set_inheritable(number, True)
         os.environ.clear(), os.environ.update(environ), time.tzset()
@@ -130,14 +131,9 @@ def _become(words, streams, cwd, environ, account, kept=()):
 
 
 def _show(words, environ):
-    fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
-    places = list(map(int, fields[45:49]))
-    variables = [f"{name}={value}" for name, value in environ.items()]
-    with open("/proc/self/mem", "r+b", buffering=0) as memory:
-        for texts, (start, end) in ((words, places[:2]), (variables, places[2:])):
-            data = b"".join(os.fsencode(text) + b"\0" for text in texts)
-            assert len(data) <= end - start, "no room"
-            os.pwrite(memory.fileno(), data.ljust(end - start, b"\0"), start)
+    status = Status.of("self")
+    show(words, status.command_line_place)
+    show([f"{name}={value}" for name, value in environ.items()], status.environment_place)
 
 
 def _forking_masters(popen):
