@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.runtime
 	PATH="$(abspath $(BIN)):$$PATH" sh examples/sweep/demo.sh
 
-test: $(VENV)/.dev
+test: $(VENV)/.test
 	$(BIN)/pytest -n 5 --dist worksteal -rfEs
 
 lint: $(VENV)/.dev
@@ -43,6 +43,11 @@ $(VENV)/.runtime: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
+# Tests import a small part of these packages, and compiling all of them takes longer than the rest.
+$(VENV)/.test: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[test]'
+	touch $@ $(VENV)/.runtime
+
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	touch $@ $(VENV)/.runtime
+	touch $@ $(VENV)/.test $(VENV)/.runtime

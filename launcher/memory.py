@@ -23,6 +23,13 @@ def descendants(root: int) -> list[int]:
     return found[1:]
 
 
+def table_below(roots: list[int]) -> ProcessTable:
+    """Where the kernel lists children, the machine's other processes cost nothing."""
+    if not _LISTS_CHILDREN:
+        return ProcessTable()
+    return ProcessTable([pid for root in roots for pid in descendants(root)])
+
+
 def cpu_nanoseconds(pids: list[int]) -> int:
     """Of all their threads. 0 if one of them has gone, or the kernel does not say."""
     total = 0

@@ -83,12 +83,12 @@ def thaw_descendants() -> None:
 
 
 class ProcessTable:
-    """All of the machine's processes, at about one moment."""
+    """Some or all of the machine's processes, at about one moment."""
 
-    def __init__(self) -> None:
+    def __init__(self, pids: list[int] | None = None) -> None:
         self._children: dict[int, list[int]] = {}
         self._statuses: dict[int, Status] = {}
-        for pid in _all_processes():
+        for pid in _all_processes() if pids is None else pids:
             with suppress(OSError):
                 self._statuses[pid] = status = Status.of(pid)
                 self._children.setdefault(status.parent, []).append(pid)

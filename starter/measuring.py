@@ -4,8 +4,7 @@ from contextlib import suppress
 
 from daemoncore.wire.starters_pb2 import Measurement
 from launcher.leftovers import keeper_pid
-from launcher.memory import resident_kib, used_kib
-from launcher.tree import ProcessTable
+from launcher.memory import resident_kib, table_below, used_kib
 from starter import sandbox
 from starter.records import Record
 
@@ -14,11 +13,15 @@ def measure(records: list[Record], with_disk: bool) -> list[Measurement]:
     """A job that ends meanwhile is left out."""
     if not records:
         return []
-    table, measurements = ProcessTable(), []
+    kept = []
     for record in records:
         with suppress(OSError):
-            keeper = keeper_pid(record.keeper)
-            if keeper and (pids := table.below(keeper)):
+            if keeper := keeper_pid(record.keeper):
+                kept.append((record, keeper))
+    table, measurements = table_below([keeper for _, keeper in kept]), []
+    for record, keeper in kept:
+        with suppress(OSError):
+            if pids := table.below(keeper):
                 measurement = Measurement(
                     run_id=record.begin.run.id,
                     cpu_seconds=sum(map(table.cpu_seconds, pids)),

@@ -28,7 +28,8 @@ def place():
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
     subprocess.run([python, "-m", "venv", "--without-pip", folder / "env"], check=True, umask=0o022)
-    install = ["--python", folder / "env/bin/python", "install", *folder.glob("*.whl")]
+    install = ["--python", folder / "env/bin/python", "install", "--no-compile"]
+    install += folder.glob("*.whl")
     subprocess.run([*pip, *install], check=True, umask=0o022)
     yield folder
     shutil.rmtree(folder)

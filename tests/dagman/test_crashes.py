@@ -54,7 +54,8 @@ def test_a_submission_without_an_answer_is_neither_lost_nor_doubled(pool):
     pool.run(f"condor_hold {dag}")
     soon(lambda: not pool.pid("dagman"))
     head, intent, *_ = pool.lines("w.dag.journal")
-    lost = json.loads(intent) | {"node": "b", "clusters": [[99, 1]], "submission": "lost"}
+    unused = dag.cluster + 99
+    lost = json.loads(intent) | {"node": "b", "clusters": [[unused, 1]], "submission": "lost"}
     pool.write("w.dag.journal", f"{head}\n{intent}\n{json.dumps(lost)}\n")
     pool.write("w.dag.nodes.log")
     pool.write("w.dag", "JOB a n.sub\nJOB b n.sub")

@@ -1,6 +1,7 @@
 """The conformance harness's pool, with what tests of Kuntur's own processes need."""
 
 import os
+import re
 import shlex
 import signal
 import sys
@@ -10,11 +11,23 @@ from pathlib import Path
 
 import psutil
 import warm
-from pool_harness import DEADLINE, Pool
+from pool_harness import DEADLINE, HELD, RUNNING, Event, Job, Pool
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 DRIVER = ROOT / "benchmarks/peer/kuntur-pool"
+
+_PLACES = re.compile(rb"\0(?:CONDOR_CONFIG|_CONDOR_SCRATCH_DIR)=([^\0]*)")
+# The harness paces cycles, and has all timers tick each second, for HTCondor's sake.
+_OWN_PACING = """
+NEGOTIATOR_CYCLE_DELAY = 0
+NEGOTIATOR_MIN_INTERVAL = 0
+NEGOTIATOR_INTERVAL = 4
+NEGOTIATOR_UPDATE_INTERVAL = 4
+UPDATE_INTERVAL = 4
+SCHEDD_INTERVAL = 8
+"""
+_NODE_EXECUTE = 14
 
 
 def soon(probe, accept=bool):
@@ -30,14 +43,15 @@ def soon(probe, accept=bool):
 
 def processes_under(folder):
     """The living processes whose config, sandbox or working folder lies in `folder`."""
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            environ = process.environ()
-            places = [environ.get(name, "") for name in ("CONDOR_CONFIG", "_CONDOR_SCRATCH_DIR")]
-            if any(f"{place}/".startswith(f"{folder}/") for place in [*places, process.cwd()]):
-                found.append(process)
-    return [process for process in found if process.pid != os.getpid()]
+    found, inside = [], os.fsencode(f"{folder}/")
+    for pid in sorted(set(psutil.pids()) - {os.getpid()}):
+        with suppress(OSError, psutil.Error):
+            with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:
+                places = _PLACES.findall(b"\0" + file.readall())
+            places.append(os.readlink(b"/proc/%d/cwd" % pid).removesuffix(b" (deleted)"))
+            if any((place + b"/").startswith(inside) for place in places):
+                found.append(psutil.Process(pid))
+    return found
 
 
 def _has_threads(process):
@@ -48,14 +62,36 @@ def _has_threads(process):
         return False
 
 
+class LiveJob(Job):
+    """Its answers come from commands too, but it first waits on its log, which costs far less."""
+
+    def reaches(self, status):
+        __tracebackhide__ = True
+        if kinds := {RUNNING: (Event.EXECUTE, _NODE_EXECUTE), HELD: (Event.HELD,)}.get(status):
+            self._linger_until(*kinds)
+        return super().reaches(status)
+
+    def leaves_queue(self):
+        __tracebackhide__ = True
+        self._linger_until(Event.TERMINATED, Event.ABORTED)
+        return super().leaves_queue()
+
+    def _linger_until(self, *kinds):
+        job = " ({:03}.{:03}.".format(*map(int, self.id.split(".")))
+        give_up_at = time.monotonic() + 5
+        while job in (log := self.pool.read("jobs.log") or "") and time.monotonic() < give_up_at:
+            if any(f"\n{kind:03}{job}" in log for kind in kinds):
+                return
+            time.sleep(0.05)
+
+
 class LivePool(Pool):
     """Unless it `is_cold`, it starts as a fork of a warm process. Its queries always do."""
 
     def __init__(self, is_cold=False):
         super().__init__(str(DRIVER))
         self.is_cold = is_cold
-        # The harness paces cycles for HTCondor's sake. These are Kuntur's defaults.
-        self.pacing = "NEGOTIATOR_CYCLE_DELAY = 0\nNEGOTIATOR_MIN_INTERVAL = 0"
+        self.pacing = _OWN_PACING
 
     def configure(self, *settings):
         """A probe of the runtimes costs as much as the pool's start, so tests ask for one."""
@@ -77,6 +113,9 @@ class LivePool(Pool):
         done = warm.run(words, os.getcwd(), dict(os.environ), 2 * DEADLINE)
         os.write(2, (done.stdout + done.stderr).encode())
         done.check_returncode()
+
+    def submit_many(self, *words, **more):
+        return [LiveJob(self, job.id) for job in super().submit_many(*words, **more)]
 
     def processes(self):
         return processes_under(self.dir)

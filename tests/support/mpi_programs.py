@@ -5,7 +5,7 @@ import subprocess
 from typing import NamedTuple
 
 import pytest
-from pool_harness import Job
+from live_pool import LiveJob
 
 MPIS = ("openmpi", "mpich")
 OVER_TCP = "environment = UCX_TLS=tcp,self"  # Or MPICH finds that the nodes can share memory.
@@ -95,7 +95,7 @@ queue
 
 def submit(pool, text):
     pool.write("mpi.sub", text)
-    return Job(pool, pool.run("condor_submit -terse mpi.sub").split()[0])
+    return LiveJob(pool, pool.run("condor_submit -terse mpi.sub").split()[0])
 
 
 def ranks_in(output):

@@ -238,8 +238,10 @@ class Simulator:
 
     def __init__(self, folder):
         self._stores = [Store(folder / f"queue{n}.sqlite", sync=False) for n in range(2)]
+        logging.disable(logging.ERROR)
 
     def close(self):
+        logging.disable(logging.NOTSET)
         for store in self._stores:
             store.close()
 
@@ -266,11 +268,9 @@ def _empty(store):
 
 @contextmanager
 def _repeatable(world):
-    logging.disable(logging.ERROR)
     gc.disable()  # One collection at the end takes a fifth less time.
     try:
         with mock.patch.object(secrets, "token_hex", lambda n: world.random.randbytes(n).hex()):
             yield
     finally:
         gc.enable()
-        logging.disable(logging.NOTSET)
