@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from condorfiles.knobs.knob import Knob
+
+_REMEMBERED = 1024
 
 
 class KnobIndex:
@@ -18,12 +21,14 @@ class KnobIndex:
             ),
             key=lambda family: -sum(map(len, family[1][::2])),
         )
+        self._in_families = lru_cache(_REMEMBERED)(self._search_families)
 
     def find(self, name: str) -> Knob | None:
         """Ignores case. In a family's name, `<N>` is a number and any other `<PART>` a word."""
         name = name.upper()
-        if name in self._by_name:
-            return self._by_name[name]
+        return self._by_name.get(name) or self._in_families(name)
+
+    def _search_families(self, name: str) -> Knob | None:
         for knob, pieces in self._families:
             if name.startswith(pieces[0]) and name.endswith(pieces[-1]):
                 found = re.fullmatch("".join(map(_pattern, pieces)), name)

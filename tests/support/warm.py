@@ -18,6 +18,8 @@ from pathlib import Path
 
 from warm_parent import NETWORK, QUERIES, ROOM_VARIABLE
 
+from daemoncore.identity.authority import Authority
+
 _READ_AT_START = ("PYTHON", "LANG", "LC_")  # By the interpreter.
 _ONE_PARENT_EACH = threading.Lock()
 
@@ -80,6 +82,16 @@ def _has_news(line, seconds):
 
 
 @cache
+def _papers():
+    """A file with a daemon's certificate and key, and their authority's certificate."""
+    with tempfile.TemporaryDirectory() as folder:
+        login = Authority(Path(folder, "credentials")).daemon_login("schedd")
+    file = tempfile.NamedTemporaryFile(buffering=0)  # noqa: SIM115  It goes when this process does.
+    file.write(login.certificate_pem + login.certificate_key_pem + login.authority_pem)
+    return file
+
+
+@cache
 def _parent(python, for_queries, at_start):
     """It ends when this process does. Queries have a small one, which forks faster."""
     program = Path(__file__).with_name("warm_parent.py")
@@ -90,7 +102,7 @@ def _parent(python, for_queries, at_start):
     }
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
-        command = [python, "-P", program, "queries" if for_queries else "everything"]
+        command = [python, "-P", program, "queries" if for_queries else "everything", _papers().name]
         return ours, subprocess.Popen(
             command, stdin=theirs, stdout=subprocess.DEVNULL, cwd="/", env=environ
         )

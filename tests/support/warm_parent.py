@@ -56,7 +56,7 @@ def _fill_caches(kind):
     """What each process would otherwise work out at its first use."""
     from condorfiles.config import load_config
 
-    ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    _shake_hands(sys.argv[2])
     load_config(root=Path(os.devnull))
     if kind == "everything":
         from daemoncore.identity.authority import Authority
@@ -66,6 +66,18 @@ def _fill_caches(kind):
             (root := Path(folder, "config")).write_text("use ROLE : Personal\nUNKNOWN_KNOB = 1\n")
             examine(root)
             Authority(Path(folder, "credentials")).daemon_login("schedd")
+
+
+def _shake_hands(papers):
+    """OpenSSL looks its algorithms up at their first use."""
+    client, server = map(ssl.SSLContext, (ssl.PROTOCOL_TLS_CLIENT, ssl.PROTOCOL_TLS_SERVER))
+    client.check_hostname = False
+    client.load_verify_locations(papers)
+    server.load_cert_chain(papers)
+    there, back = ssl.MemoryBIO(), ssl.MemoryBIO()
+    for end in (client.wrap_bio(back, there), server.wrap_bio(there, back, True)) * 2:
+        with suppress(ssl.SSLWantReadError):
+            end.do_handshake()
 
 
 def _serve():
