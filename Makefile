@@ -43,9 +43,12 @@ $(VENV)/.runtime: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-# Tests import a small part of these packages, and compiling all of them takes longer than the rest.
+# For speed: an old pip is slow to read long indexes, and one collection compiles what the tests
+# import, which each worker would otherwise do. If that fails, the run itself says why.
 $(VENV)/.test: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --no-compile 'pip>=25'
 	$(BIN)/python -m pip install --quiet --no-compile --editable '.[test]'
+	$(BIN)/pytest --collect-only >/dev/null || true
 	touch $@ $(VENV)/.runtime
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip

@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -14,6 +14,12 @@ pytest.register_assert_rewrite("pool_harness", "live_pool", "site_of_machines", 
 
 from live_pool import BIN, LivePool  # noqa: E402
 from site_of_machines import Site, commands_for_everybody  # noqa: E402
+
+
+def pytest_sessionstart():
+    """Dozens of daemons on a few cores spend less time if a wakeup displaces none of them."""
+    with suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def pytest_collection_finish():
