@@ -60,6 +60,8 @@ class Watch:
         except TooMuchWork:
             if withheld:
                 run.is_failure_noted = True
+                if len(self._outcomes) < _MOST_REMEMBERED:  # It displaces no value.
+                    self._remember(key, MAX_WORK + 1, None)
             elif _is_to_blame(run, start):
                 self.note_failure(key, run, start)
             raise

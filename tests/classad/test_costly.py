@@ -43,6 +43,14 @@ def test_ever_new_inputs_get_a_ration_that_harmless_ones_fit_in(budgets):
     assert expression.eval(ClassAd({"p": "^a+7$", "s": "aa", "ProcId": 7})) is True
 
 
+def test_inputs_that_have_outrun_the_ration_are_not_tried_again(budgets):
+    expression = ExprTree("regexp(p, strcat(s, ClusterId))")
+    for number in [*range(5)] * 20:
+        ad = ClassAd({"p": HOPELESS, "s": "a" * 200, "ClusterId": number})
+        assert expression.eval(ad) is Value.Error
+    assert len(budgets) == 5
+
+
 def test_a_costly_value_is_remembered_only_for_the_same_inputs(budgets):
     expression = ExprTree('regexp("b$", TARGET.s)')
     for ending in "bcbcb":
