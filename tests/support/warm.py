@@ -102,7 +102,8 @@ def _parent(python, for_queries, at_start):
     }
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
-        command = [python, "-P", program, "queries" if for_queries else "everything", _papers().name]
+        kind = "queries" if for_queries else "everything"
+        command = [python, "-P", program, kind, _papers().name]
         return ours, subprocess.Popen(
             command, stdin=theirs, stdout=subprocess.DEVNULL, cwd="/", env=environ
         )
