@@ -60,7 +60,7 @@ class Watch:
         except TooMuchWork:
             if withheld:
                 run.is_failure_noted = True
-                if len(self._outcomes) < _MOST_REMEMBERED:  # It displaces no value.
+                if len(self._outcomes) < _MOST_REMEMBERED // 2:  # The rest is for values.
                     self._remember(key, MAX_WORK + 1, None)
             elif _is_to_blame(run, start):
                 self.note_failure(key, run, start)

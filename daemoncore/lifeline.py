@@ -56,8 +56,10 @@ class Lifeline:
         try:
             with suppress(BlockingIOError):
                 del self._unsent[: self._connection.send(self._unsent, socket.MSG_NOSIGNAL)]
-        except OSError:
+        except OSError:  # If the other end lives, it must not read on past a gap.
             self._unsent.clear()
+            with suppress(OSError):
+                self._connection.shutdown(socket.SHUT_WR)
         if self._unsent:
             self._loop.add_writer(self._connection, self._write)
         else:

@@ -16,10 +16,14 @@ def descendants(root: int) -> list[int]:
     found = [root]
     for pid in found:
         try:
-            for thread in os.listdir(f"/proc/{pid}/task"):
-                found += map(int, read_file(f"/proc/{pid}/task/{thread}/children").split())
+            threads = os.listdir(f"/proc/{pid}/task")
         except OSError:
             continue
+        for thread in threads:
+            try:
+                found += map(int, read_file(f"/proc/{pid}/task/{thread}/children").split())
+            except OSError:
+                continue
     return found[1:]
 
 

@@ -8,15 +8,15 @@ _EXITING = 0x4  # The kernel's PF_EXITING.
 
 class Status:
     def __init__(self, text: bytes) -> None:
+        if not text:
+            raise ProcessLookupError
         self._fields = text.rpartition(b")")[2].split()  # The name before it may hold anything.
 
     @classmethod
     def of(cls, pid: int | str) -> "Status":
         """Raises OSError if it has gone, or is hidden from this account."""
         with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-            if not (text := file.readall()):
-                raise ProcessLookupError(pid)
-        return cls(text)
+            return cls(file.readall())
 
     @property
     def has_ended(self) -> bool:

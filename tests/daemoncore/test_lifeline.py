@@ -5,6 +5,7 @@ import socket
 from contextlib import closing
 
 import pytest
+from pool_harness import DEADLINE
 
 from daemoncore.lifeline import Lifeline
 from daemoncore.wire.lifeline_pb2 import FromChild, ToChild
@@ -47,8 +48,18 @@ def test_messages_that_outgrow_the_socket_arrive_whole_and_in_order():
     assert asyncio.run(scene()) == said
 
 
-@pytest.mark.parametrize("data", [b"\0\0", b"\0\0\0\x09abc", b"\xff\xff\xff\xff"])
-def test_a_message_that_is_cut_short_or_too_long_ends_the_line(data):
+def test_a_message_that_is_too_long_ends_the_line_at_once():
+    async def scene():
+        ours, theirs = socket.socketpair()
+        with theirs:
+            theirs.sendall(b"\xff\xff\xff\xff")
+            return await asyncio.wait_for(failures(Lifeline(ours)), DEADLINE)
+
+    assert asyncio.run(scene()) == []
+
+
+@pytest.mark.parametrize("data", [b"\0\0", b"\0\0\0\x09abc"])
+def test_a_message_that_is_cut_short_is_dropped(data):
     async def scene():
         ours, theirs = socket.socketpair()
         with theirs:
