@@ -36,6 +36,18 @@ def attribute(ad: ClassAd, name: str, target: ClassAd | None = None) -> Any:
         return ERROR
 
 
+def plain_attribute(ad: ClassAd, expression: ExprTree) -> Any:
+    """A value that can stand in for this expression of `ad`'s, or None.
+
+    That of `attribute` can't: it gives a duration as a number.
+    """
+    try:
+        value = follow(expression, ad, NOBODY, Run())
+    except (RecursionError, TooMuchWork):
+        return ERROR
+    return value if type(value) in _PLAIN else None
+
+
 def is_true(value: Any) -> bool:
     """True, or a number that is not zero."""
     return value is True or ((type(value) is int or type(value) is float) and value != 0)

@@ -6,14 +6,12 @@ from operator import itemgetter
 from typing import Any, Self
 
 from classad import ClassAd, ExprTree, Value
-from classad.evaluation import attribute
+from classad.evaluation import plain_attribute
 from classad.layout import Layout
 from classad.pages import AdPage, Page
 from daemoncore.answers import SLICE_SECONDS
 from daemoncore.wire.common_pb2 import Query
 from schedd.url_secrets import MARK, concealed
-
-_SCALARS = frozenset({bool, int, float, str, Value})
 
 PastJob = tuple[Layout, list[Any], ClassAd]  # Its own names and values, and its cluster's ad.
 
@@ -50,8 +48,8 @@ class PastPage(Page):
         values, pause_at = column.copy(), time.monotonic() + SLICE_SECONDS
         for row, (layout, own, cluster) in enumerate(self._jobs):
             if type(values[row]) is ExprTree:
-                values[row] = attribute(layout.ad(own, cluster), key)
-                if type(values[row]) not in _SCALARS:
+                values[row] = plain_attribute(layout.ad(own, cluster), values[row])
+                if values[row] is None:
                     return
                 if time.monotonic() > pause_at:
                     yield

@@ -69,6 +69,14 @@ def ended(store, since, until=None, owners=()):
     return [proc for (proc,) in ask(store, request)]
 
 
+@pytest.mark.parametrize("column", ["isReal(Took)", "Took =?= 90.0", "Took > 5", "Took + 1"])
+def test_a_duration_stays_one_for_the_columns_that_read_it(store, column):
+    finish(store, range(1, 9), lambda: {"Took": ExprTree("relTime(Peak)"), "Peak": 90})
+    alone = ask(store, JobQuery(query=make_query(columns=[column])))
+    beside = ask(store, JobQuery(query=make_query(columns=[column, "Took"])))
+    assert beside == [[*alone[0], 90.0]] * 8
+
+
 def test_pages_and_spans_change_no_answer(store):
     chance = random.Random(1)
 
