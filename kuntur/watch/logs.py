@@ -21,12 +21,15 @@ _STAGES = {
     EventKind.JOB_ABORTED: Stage.REMOVED,
 }
 _QUEUED = (Stage.IDLE, Stage.RUNNING, Stage.HELD)
+_REMEDY = "Give the file of 'log = ...'."
 
 
 class LogTracker:
     def __init__(self, path: str) -> None:
         if not os.path.isfile(path):
-            raise CommandError(f"there is no event log at {path}. Give the file of 'log = ...'.")
+            raise CommandError(f"there is no event log at {path}. {_REMEDY}")
+        if os.path.getsize(path) and not any(EventReader(path).read_with_text()):
+            raise CommandError(f"{path} has no job events. {_REMEDY}")
         self._reader = EventReader(path)
         self._clusters: dict[int, dict[int, Stage]] = {}
         self._growing: set[int] = set()  # Their later jobs are not in the log yet.

@@ -177,6 +177,7 @@ def test_by_default_it_follows_ones_own_jobs_and_each_part_can_be_left_out(pool)
         ("-groupby owner", "one of batch, cluster, log"),
         ("-clusters 1.0", "a cluster's id"),
         ("-files absent.log", "no event log at .*absent.log"),
+        ("-files ../test.conf", "test.conf has no job events"),
         ("12", "belongs to no option"),
     ],
 )
