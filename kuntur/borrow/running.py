@@ -25,8 +25,10 @@ _OVER = (JobStatus.REMOVED, JobStatus.COMPLETED)
 def run_command(words: list[str], claims: Claims, own: Session, seconds: float) -> int:
     """Returns its exit status, as a shell would."""
     deadline, working = time.monotonic() + seconds, list(claims.held)
-    process = subprocess.Popen(words)
+    process = None
     try:
+        with uninterrupted():  # Or the command could be running, and we without its id.
+            process = subprocess.Popen(words)
         while (left := deadline - time.monotonic()) > 0:
             with suppress(subprocess.TimeoutExpired):
                 status = process.wait(min(left, 1))
@@ -41,7 +43,7 @@ def run_command(words: list[str], claims: Claims, own: Session, seconds: float) 
         return TIME_IS_UP
     finally:
         with uninterrupted():
-            if process.poll() is None:
+            if process and process.poll() is None:
                 _stop(psutil.Process(process.pid))
 
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -16,6 +17,8 @@ from live_pool import processes_under, soon
 from mpi_programs import compile_all_reduce, description, expected_ranks, ranks_in
 from pool_harness import DEADLINE, is_alive, static_slots, until
 from site_of_machines import ANN, needs_root
+
+from kuntur.borrow.running import run_command
 
 VALID = f"VALID_COD_USERS = {getpass.getuser()}"
 QUICK = "DOCKER =\nSINGULARITY =\n"
@@ -126,6 +129,23 @@ def test_the_machines_come_back_however_it_ends(pool, end):
     soon(lambda: stopped(pids) == [False] and not is_alive(command))
     until(lambda: not pool.run("condor_status -cod"))
     soon(lambda: not Path(config).parent.exists() and not processes_under(Path(config).parent))
+
+
+def test_an_interrupt_as_the_command_starts_ends_it_too(monkeypatch):
+    started, popen = [], subprocess.Popen
+
+    def interrupted(words):
+        started.append(popen(words))
+        signal.raise_signal(signal.SIGINT)
+        return started[0]
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run_command(["sleep", "600"], SimpleNamespace(held=[]), None, 600)
+        assert started[0].poll() == -signal.SIGTERM
+    finally:
+        started[0].kill()
 
 
 def test_a_new_collector_is_found_to_give_the_machines_back(pool):
