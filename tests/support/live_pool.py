@@ -13,6 +13,8 @@ import psutil
 import warm
 from pool_harness import DEADLINE, HELD, RUNNING, Event, Job, Pool
 
+from daemoncore.folder import LOCAL_STARTER_PREFIX
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 DRIVER = ROOT / "benchmarks/peer/kuntur-pool"
@@ -42,7 +44,10 @@ def soon(probe, accept=bool):
 
 
 def processes_under(folder):
-    """The living processes whose config, sandbox or working folder lies in `folder`."""
+    """The living processes whose config, sandbox or working folder lies in `folder`.
+
+    The oldest come first, which ids don't tell: they wrap several times in a run of all tests.
+    """
     found, inside = [], os.fsencode(f"{folder}/")
     for pid in sorted(set(psutil.pids()) - {os.getpid()}):
         with suppress(OSError, psutil.Error):
@@ -50,8 +55,8 @@ def processes_under(folder):
                 places = _PLACES.findall(b"\0" + file.readall())
             places.append(os.readlink(b"/proc/%d/cwd" % pid).removesuffix(b" (deleted)"))
             if any((place + b"/").startswith(inside) for place in places):
-                found.append(psutil.Process(pid))
-    return found
+                found.append((process := psutil.Process(pid), process.create_time()))
+    return [process for process, _ in sorted(found, key=lambda each: each[1])]
 
 
 def _has_threads(process):
@@ -121,12 +126,17 @@ class LivePool(Pool):
         return processes_under(self.dir)
 
     def pid(self, role):
-        """The id of this pool's master, schedd, shadow..., or None."""
+        """The id of this pool's master, schedd, shadow..., or None.
+
+        Of two starters, it is the startd's and not that of local jobs.
+        """
+        found = {}
         for process in self.processes():
             with suppress(psutil.Error):
-                if process.cmdline()[1:4] == ["-P", "-m", role]:
-                    return process.pid
-        return None
+                if (words := process.cmdline())[1:4] == ["-P", "-m", role]:
+                    is_local = "".join(words[4:]).startswith(LOCAL_STARTER_PREFIX)
+                    found.setdefault(is_local, process.pid)
+        return found.get(False, found.get(True))
 
     def kill(self, role):
         """Kills one of this pool's daemons, and returns its id once it has gone."""
