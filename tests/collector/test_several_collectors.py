@@ -1,12 +1,9 @@
 """A central machine, a spare collector and an execute machine."""
 
-import os
-import signal
-from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
-from live_pool import soon
+from live_pool import frozen, soon
 from site_of_machines import needs_root
 
 COMMON = "NUM_CPUS = 2\nCOLLECTOR_MAX_SILENCE = 6"
@@ -32,25 +29,16 @@ def types_at(machine):
     return set(machine.attempt(asking).stdout.split())
 
 
-@contextmanager
-def stopped(machine, role):
-    os.kill(pid := machine.pid(role), signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
-
-
 def test_jobs_and_commands_go_on_past_a_stopped_collector(machines):
     central, node = machines.central, machines.node
-    with stopped(central, "collector"):
+    with frozen(central.pid("collector")):
         assert node.run("condor_status -af Machine") == "node.pool.test\n"
         assert "Reconfig" in central.admin("condor_reconfig -name node")
         central.submit("echo hi", FILES).succeeds()
     assert f"Following the collector at {machines.spare.address}" in central.log("NegotiatorLog")
 
     # Meanwhile, the ads of a stopped daemon go and come back.
-    with stopped(machines.node, "startd"):
+    with frozen(machines.node.pid("startd")):
         soon(lambda: "Machine" not in types_at(machines.spare))
     soon(lambda: "Machine" in types_at(machines.spare))
     soon(lambda: central.address in central.log("NegotiatorLog").rpartition("Following")[2])

@@ -1,9 +1,7 @@
 """A shared pool goes on serving while one address floods it."""
 
 import logging
-import os
 import re
-import signal
 import socket
 import ssl
 from contextlib import ExitStack, closing, suppress
@@ -11,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from live_pool import soon
+from live_pool import frozen, soon
 from pool_harness import RUNNING
 
 from daemoncore.clients.connection import Connection
@@ -203,20 +201,14 @@ def test_daemons_raise_their_limit_and_jobs_keep_the_one_given(central):
 
 
 def test_a_stopped_machine_holds_up_nobody(central, module_site):
-    frozen = module_site.join("frozen", "execute")
+    machine = module_site.join("frozen", "execute")
     job = central.submit("wait_for thaw", 'requirements = TARGET.Machine == "frozen.pool.test"')
     job.reaches(RUNNING)
-    pids = [frozen.pid(role) for role in ("master", "startd", "starter")]
-    for pid in pids:
-        os.kill(pid, signal.SIGSTOP)
-    try:
+    with frozen(*map(machine.pid, ("master", "startd", "starter"))):
         central.submit("true", 'requirements = TARGET.Machine == "central.pool.test"').succeeds()
-    finally:
-        for pid in pids:
-            os.kill(pid, signal.SIGCONT)
     central.write("thaw")
     assert job.succeeds()["NumJobStarts"] == 1
-    frozen.stop()
+    machine.stop()
 
 
 def test_fixed_ports_are_taken_again_at_once_after_a_kill(central, flood):

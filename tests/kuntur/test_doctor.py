@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import socket
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 
 import pool_harness
 import pytest
-from live_pool import soon
+from live_pool import frozen, soon
 from pool_harness import free_address, until
 from site_of_machines import needs_root
 from small_disk import small_disk
@@ -73,15 +72,6 @@ def replaced(path, text=None, mode=None):
     finally:
         path.write_bytes(before)
         path.chmod(old_mode)
-
-
-@contextmanager
-def suspended(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 def test_without_a_pool_it_says_how_to_start_one_and_makes_nothing(doctor, tmp_path, monkeypatch):
@@ -167,7 +157,7 @@ def test_a_remedy_is_aimed_at_the_pool_that_was_checked(pool, doctor, monkeypatc
 
 @pytest.mark.parametrize("role", ["master", "collector", "schedd", "startd"])
 def test_a_suspended_daemon_is_named_with_its_process(pool, doctor, role):
-    with suspended(pid := pool.pid(role)):
+    with frozen(pid := pool.pid(role)):
         has(doctor(pool, "--timeout", "1"), f"The {role} is suspended", f"kill -CONT {pid}")
 
 
@@ -331,7 +321,7 @@ def test_an_ordinary_account_checks_what_it_can_see(central, node):
     text = examined(node, user=node.user)
     assert not faults(text) and "Only root and the pool's account" in text
     assert "The startd offers 1 slot." in text
-    with suspended(central.pid("schedd")):
+    with frozen(central.pid("schedd")):
         text = examined(central, "--timeout 2", central.user)
     has(text, "The schedd does not answer within 2 s", "condor_restart")
 
@@ -382,7 +372,7 @@ def test_a_revoked_machine(central, node):
 
 
 def test_a_central_machine_that_is_silent_or_down(central, node):
-    with suspended(central.pid("master")), suspended(central.pid("collector")):
+    with frozen(central.pid("master")), frozen(central.pid("collector")):
         text = examined(node, "--timeout 2")
     has(text, "ERROR daemons", f"The collector at {central.address}:9618 does not answer")
     has(text, "ERROR ports", "firewalls let TCP port 9617 through")

@@ -1,12 +1,10 @@
 """The master's endpoint, on a live pool."""
 
-import os
-import signal
 import socket
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from live_pool import soon
+from live_pool import frozen, soon
 from pool_harness import HELD, RUNNING
 from scraping import Scrape, address, exchange, get
 
@@ -27,15 +25,6 @@ def scraped(pool, accept):
 
 def all_are_up(pool):
     return scraped(pool, lambda now: now.by("daemon", "daemon_up") == ALL_UP)
-
-
-@contextmanager
-def frozen(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 @contextmanager
@@ -114,7 +103,7 @@ def test_a_refused_call_is_counted(pool):
 
 def test_a_hung_shadow_or_daemon_does_not_hang_a_scrape(pool):
     pool.submit("true").succeeds()
-    with frozen(pool.pid("shadow")), frozen(pool.pid("negotiator")):
+    with frozen(pool.pid("shadow"), pool.pid("negotiator")):
         now = scraped(pool, lambda now: now.by("daemon", "daemon_up") == ALL_UP | {"negotiator": 0})
     assert now("account_processes", role="shadow", state="silent") == 1
     assert now("group_quota") is None

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 from desk import Desk
-from live_pool import LivePool, soon
+from live_pool import LivePool, frozen, soon
 from pool_harness import Event, Job
 from site_of_machines import needs_root
 from small_disk import small_disk
@@ -73,9 +73,10 @@ def test_with_the_reserve_gone_results_and_checkpoints_wait(tmp_path, mount, sta
         "checkpoint_exit_code = 85",
     )
     soon((pool.work / "started").exists)
-    disk.fill()
-    while (disk.path / "spool/reserve").stat().st_size:
-        reserve.draw(disk.path / "spool")
+    # A commit that drew on the reserve would empty the queue's log, and later ones would fit there.
+    with frozen(pool.pid("schedd")):
+        while reserve.draw(disk.path / "spool"):
+            pass
         disk.fill()
     pool.write("go")
     soon(lambda: "its disk is full" in pool.log("SchedLog"))

@@ -6,7 +6,7 @@ import shlex
 import signal
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -57,6 +57,17 @@ def processes_under(folder):
             if any((place + b"/").startswith(inside) for place in places):
                 found.append((process := psutil.Process(pid), process.create_time()))
     return [process for process, _ in sorted(found, key=lambda each: each[1])]
+
+
+@contextmanager
+def frozen(*pids):
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in pids:
+            os.kill(pid, signal.SIGCONT)
 
 
 def _has_threads(process):
@@ -130,13 +141,14 @@ class LivePool(Pool):
 
         Of two starters, it is the startd's and not that of local jobs.
         """
-        found = {}
+        local = None
         for process in self.processes():
             with suppress(psutil.Error):
                 if (words := process.cmdline())[1:4] == ["-P", "-m", role]:
-                    is_local = "".join(words[4:]).startswith(LOCAL_STARTER_PREFIX)
-                    found.setdefault(is_local, process.pid)
-        return found.get(False, found.get(True))
+                    if not "".join(words[4:]).startswith(LOCAL_STARTER_PREFIX):
+                        return process.pid
+                    local = local or process.pid
+        return local
 
     def kill(self, role):
         """Kills one of this pool's daemons, and returns its id once it has gone."""
