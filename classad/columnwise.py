@@ -16,13 +16,12 @@ from classad.operators import BINARY, ORDERINGS, UNARY, truth
 from classad.pages import Page
 from classad.references import expression_reads
 from classad.scopes import CLOCK_NAME, NOBODY, SCOPE_NAMES, Run, TooMuchWork
-from classad.values import UNDEFINED, Value
+from classad.values import SCALARS, UNDEFINED
 
 # Within these, a page takes some milliseconds and no evaluation nears its limit of work.
 _LONGEST_EXPRESSION = 400
 _LONGEST_STRING = 2000
 _MOST_SHARED_WORK = 2000
-_SCALARS = frozenset({bool, int, float, str, Value})
 
 
 class _Same(NamedTuple):
@@ -98,7 +97,7 @@ def _shared(stored: Any, page: Page, key: str = "") -> _Same | None:
         value = stored.compiled()(page.shared, NOBODY, run)
     except (RecursionError, TooMuchWork):
         return None
-    return _Same(value) if run.work < _MOST_SHARED_WORK and type(value) in _SCALARS else None
+    return _Same(value) if run.work < _MOST_SHARED_WORK and type(value) in SCALARS else None
 
 
 def _node(node: tree.Node, page: Page) -> _Values | None:
@@ -108,7 +107,7 @@ def _node(node: tree.Node, page: Page) -> _Values | None:
         is_plain = scope != "target" and key not in SCOPE_NAMES and key != CLOCK_NAME
         return _operand(key, page) if is_plain else None
     match node:
-        case tree.Literal(value) if type(value) in _SCALARS:
+        case tree.Literal(value) if type(value) in SCALARS:
             return _Same(value)
         case tree.Unary(symbol, operand):
             values, apply = _node(operand, page), UNARY[symbol]

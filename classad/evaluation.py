@@ -5,9 +5,7 @@ from typing import Any
 from classad.ad import ClassAd
 from classad.expression import ExprTree
 from classad.scopes import NOBODY, Run, TooMuchWork, enter, follow
-from classad.values import ERROR, UNDEFINED, AbsTime, RelTime, Value
-
-_PLAIN = frozenset({bool, int, float, str, Value})
+from classad.values import ERROR, SCALARS, UNDEFINED, AbsTime, RelTime
 
 
 def evaluate(stored: Any, my: ClassAd | None, target: ClassAd | None = None) -> Any:
@@ -18,7 +16,7 @@ def evaluate(stored: Any, my: ClassAd | None, target: ClassAd | None = None) -> 
         value = enter(
             stored, NOBODY if my is None else my, NOBODY if target is None else target, run
         )
-        return value if type(value) in _PLAIN else _exported(value, run)
+        return value if type(value) in SCALARS else _exported(value, run)
     except (RecursionError, TooMuchWork):
         return ERROR
 
@@ -31,7 +29,7 @@ def attribute(ad: ClassAd, name: str, target: ClassAd | None = None) -> Any:
     run = Run()
     try:
         value = follow(stored, ad, NOBODY if target is None else target, run)
-        return value if type(value) in _PLAIN else _exported(value, run)
+        return value if type(value) in SCALARS else _exported(value, run)
     except (RecursionError, TooMuchWork):
         return ERROR
 
@@ -45,7 +43,7 @@ def plain_attribute(ad: ClassAd, expression: ExprTree) -> Any:
         value = follow(expression, ad, NOBODY, Run())
     except (RecursionError, TooMuchWork):
         return ERROR
-    return value if type(value) in _PLAIN else None
+    return value if type(value) in SCALARS else None
 
 
 def is_true(value: Any) -> bool:
@@ -57,7 +55,7 @@ def _exported(value: Any, run: Run) -> Any:
     """A value that the caller may keep and change."""
     if isinstance(value, list):
         run.charge(len(value))
-        return [member if type(member) in _PLAIN else _exported(member, run) for member in value]
+        return [member if type(member) in SCALARS else _exported(member, run) for member in value]
     if isinstance(value, ClassAd):
         run.charge(len(value._values))
         return value.copy()

@@ -9,11 +9,11 @@ from classad.ad import ClassAd
 from classad.values import (
     ERROR,
     LARGEST_INTEGER,
+    SCALARS,
     SMALLEST_INTEGER,
     UNDEFINED,
     AbsTime,
     RelTime,
-    Value,
     folded,
     wrapped,
 )
@@ -22,7 +22,6 @@ Binary: TypeAlias = Callable[[Any, Any], Any]
 
 NUMBERS = frozenset({int, float, bool})
 _INTEGERS = frozenset({int, bool})
-_SCALARS = frozenset({*NUMBERS, str, Value})
 _TIMES = frozenset({AbsTime, RelTime})
 
 ORDERINGS: dict[str, Binary] = {
@@ -68,7 +67,7 @@ def _comparison(holds: Binary) -> Binary:
 
 def identical(left: Any, right: Any) -> Any:
     kind = type(left)
-    if kind in _SCALARS:
+    if kind in SCALARS:
         return kind is type(right) and left == right
     for compound in (list, ClassAd):
         if isinstance(left, compound):

@@ -18,6 +18,7 @@ class Value(Enum):
 
 UNDEFINED: Final = Value.Undefined
 ERROR: Final = Value.Error
+SCALARS: Final = frozenset({bool, int, float, str, Value})
 
 
 class AbsTime:

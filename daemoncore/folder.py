@@ -5,9 +5,6 @@ from typing import NamedTuple
 
 from condorfiles.config import Config
 
-# Before an account's name: the starter is the schedd's, for local jobs. No name has a colon.
-LOCAL_STARTER_PREFIX = "local:"
-
 
 class PoolFolder(NamedTuple):
     path: Path

@@ -13,6 +13,9 @@ _NO_ID = 2**32 - 1  # To the kernel, this means "leave it as it is".
 _NAME = re.compile(r"\w[\w.@$-]{0,63}", re.ASCII)  # It becomes a folder's name.
 _NAMELESS = re.compile(r"uid([1-9][0-9]{0,9})")
 
+# Before an account's name: the starter is the schedd's, for local jobs. No name has a colon.
+LOCAL_STARTER_PREFIX = "local:"
+
 
 class RefusedError(Exception):
     """Its text is a clause, for a person to read."""

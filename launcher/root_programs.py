@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from launcher import enclosures
-from launcher.accounts import RefusedError, find_account
+from launcher.accounts import LOCAL_STARTER_PREFIX, RefusedError, find_account
 from launcher.leftovers import end_leftovers, keeper_pid
 from launcher.premises import FOLDER_VARIABLE, Premises, furnish
 
@@ -23,7 +23,6 @@ MODULES = {
 }
 SWEEPER = "sweeper"
 ENCLOSE, RELEASE = "enclose", "release"  # These start nothing, and make or remove cgroups.
-LOCAL_STARTER_PREFIX = "local:"
 
 _SETTINGS_VARIABLE = "KUNTUR_ACCEPTED_SETTINGS"
 _PATIENCE_SECONDS = 3.0

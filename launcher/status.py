@@ -3,6 +3,8 @@
 import os
 import signal
 
+from launcher.frames import read_file
+
 _EXITING = 0x4  # The kernel's PF_EXITING.
 
 
@@ -15,8 +17,7 @@ class Status:
     @classmethod
     def of(cls, pid: int | str) -> "Status":
         """Raises OSError if it has gone, or is hidden from this account."""
-        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-            return cls(file.readall())
+        return cls(read_file(f"/proc/{pid}/stat"))
 
     @property
     def has_ended(self) -> bool:

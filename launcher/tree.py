@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 
+from launcher.frames import read_file
 from launcher.status import Status
 
 _MOST_SWEEPS = 20
@@ -60,7 +61,7 @@ def kill_marked(variable: bytes) -> None:
         found = False
         for pid in _all_processes():
             with suppress(OSError), closing(Handle(pid)) as process:
-                if variable in _read(f"/proc/{pid}/environ").split(b"\0"):
+                if variable in read_file(f"/proc/{pid}/environ").split(b"\0"):
                     process.signal(signal.SIGKILL)
                     process.await_exit(math.inf)
                     found = True
@@ -87,10 +88,10 @@ class ProcessTable:
 
     def __init__(self, pids: list[int] | None = None) -> None:
         self._children: dict[int, list[int]] = {}
-        self._statuses: dict[int, Status] = {}
+        self.statuses: dict[int, Status] = {}
         for pid in _all_processes() if pids is None else pids:
             with suppress(OSError):
-                self._statuses[pid] = status = Status.of(pid)
+                self.statuses[pid] = status = Status.of(pid)
                 self._children.setdefault(status.parent, []).append(pid)
 
     def below(self, root: int) -> list[int]:
@@ -99,12 +100,6 @@ class ProcessTable:
         for pid in found:
             found += [child for child in self._children.get(pid, ()) if child != root]
         return found[1:]
-
-    def cpu_seconds(self, pid: int) -> float:
-        return self._statuses[pid].cpu_seconds
-
-    def system_cpu_seconds(self, pid: int) -> float:
-        return self._statuses[pid].system_cpu_seconds
 
 
 class Handle:
@@ -172,19 +167,9 @@ def _signal_all(pids: list[int], number: int) -> None:
 def _children() -> list[int]:
     me = os.getpid()
     with suppress(FileNotFoundError):  # Not every kernel has this file.
-        return [int(pid) for pid in _read(f"/proc/{me}/task/{me}/children").split()]
-    children = []
-    for pid in _all_processes():
-        with suppress(OSError):
-            if Status.of(pid).parent == me:
-                children.append(pid)
-    return children
+        return [int(pid) for pid in read_file(f"/proc/{me}/task/{me}/children").split()]
+    return [pid for pid, status in ProcessTable().statuses.items() if status.parent == me]
 
 
 def _all_processes() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdigit()]
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()

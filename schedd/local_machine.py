@@ -13,7 +13,6 @@ from condorfiles.config import Config
 from daemoncore.backoff import Backoff
 from daemoncore.crew import Crew
 from daemoncore.daemon import Daemon
-from daemoncore.folder import LOCAL_STARTER_PREFIX
 from daemoncore.identity.caller import Caller, Level
 from daemoncore.plausible import make_plausible
 from daemoncore.wire.claims_pb2 import Activation, FromStartd, HeldClaim, Holdings, ToStartd
@@ -22,6 +21,7 @@ from daemoncore.wire.link import Link, Stream
 from daemoncore.wire.run_pb2 import RunEnded, ShadowRoute, StopRun
 from daemoncore.wire.server import rpc
 from daemoncore.wire.starters_pb2 import Begin, FromStarter, ScheddRoute, ToStarter, ToStarterBatch
+from launcher.accounts import LOCAL_STARTER_PREFIX
 from schedd.core import Core
 from schedd.local_jobs import LOCAL_PEER_PREFIX
 

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from daemoncore.accounts import launcher_line
 from daemoncore.crew import Crew
 from daemoncore.daemon import Daemon
-from daemoncore.folder import LOCAL_STARTER_PREFIX, PoolFolder
+from daemoncore.folder import PoolFolder
 from daemoncore.identity.caller import Caller, Level
 from daemoncore.plausible import make_plausible
 from daemoncore.wire.lifeline_pb2 import Login
 from daemoncore.wire.link import Link, Stream
 from daemoncore.wire.server import rpc
 from daemoncore.wire.starters_pb2 import Adopted, FromStarter, ToStarter, ToStarterBatch
+from launcher.accounts import LOCAL_STARTER_PREFIX
 from startd.core import Core
 from startd.fetcher import FETCHER
 

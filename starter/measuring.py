@@ -22,10 +22,11 @@ def measure(records: list[Record], with_disk: bool) -> list[Measurement]:
     for record, keeper in kept:
         with suppress(OSError):
             if pids := table.below(keeper):
+                statuses = [table.statuses[pid] for pid in pids]
                 measurement = Measurement(
                     run_id=record.begin.run.id,
-                    cpu_seconds=sum(map(table.cpu_seconds, pids)),
-                    system_cpu_seconds=sum(map(table.system_cpu_seconds, pids)),
+                    cpu_seconds=sum(each.cpu_seconds for each in statuses),
+                    system_cpu_seconds=sum(each.system_cpu_seconds for each in statuses),
                     memory_kib=_memory_kib(pids),
                     disk_kib=sandbox.disk_kib(record.sandbox) if with_disk else 0,
                 )

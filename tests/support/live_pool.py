@@ -13,7 +13,7 @@ import psutil
 import warm
 from pool_harness import DEADLINE, HELD, RUNNING, Event, Job, Pool
 
-from daemoncore.folder import LOCAL_STARTER_PREFIX
+from launcher.accounts import LOCAL_STARTER_PREFIX
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
