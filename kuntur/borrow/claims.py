@@ -16,8 +16,8 @@ from daemoncore.errors import DeniedError, PoolError, RequestError, UnreachableE
 from daemoncore.on_demand import machine_of
 from daemoncore.wire.channel import wire_text
 from daemoncore.wire.collector_pb2 import AdKind, CodOrder, OrderAnswer
-from kuntur.borrow.interrupts import uninterrupted
 from kuntur.cli.entry import warn
+from kuntur.cli.interrupts import uninterrupted
 from kuntur.cli.tables import printable
 
 _LEAVING_SECONDS = 15  # For a machine's daemons to stop, before they are killed.

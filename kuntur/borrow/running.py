@@ -11,9 +11,9 @@ from daemoncore.errors import PoolError
 from daemoncore.wire.jobs import JobStatus
 from daemoncore.wire.queue_pb2 import JobQuery
 from kuntur.borrow.claims import Claims
-from kuntur.borrow.interrupts import uninterrupted
 from kuntur.borrow.joining import why_gone
 from kuntur.cli.entry import CommandError, warn
+from kuntur.cli.interrupts import uninterrupted
 from kuntur.cli.tables import printable
 
 TIME_IS_UP = 124  # As timeout(1) has it.

@@ -9,7 +9,6 @@ from condorfiles.errors import FileError
 from condorfiles.text import read_text
 from daemoncore.clients.session import Session
 from kuntur.borrow.claims import Claims
-from kuntur.borrow.interrupts import heed_interrupts
 from kuntur.borrow.joining import bring_in
 from kuntur.borrow.own_pool import address_for, own_pool
 from kuntur.borrow.running import run_command
@@ -17,6 +16,7 @@ from kuntur.cli.durations import seconds_of
 from kuntur.cli.entry import CommandError
 from kuntur.cli.expressions import all_of, constraints
 from kuntur.cli.flags import CommandLine, Flag, Usage
+from kuntur.cli.interrupts import heed_interrupts
 from kuntur.cli.settings import command_config
 from kuntur.cli.tables import printable
 

@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -20,6 +19,7 @@ from kuntur.advice import PoolAdvice
 from kuntur.api.submission import own_context
 from kuntur.cli.entry import CommandError, warn
 from kuntur.cli.flags import CommandLine, Flag, Usage
+from kuntur.cli.interrupts import heed_interrupts
 from kuntur.cli.settings import command_config
 from kuntur.local_pool import temporary_pool
 from kuntur.run.batch import Batch
@@ -50,9 +50,7 @@ def run(arguments: list[str]) -> int:
     split = arguments.index("--") if "--" in arguments else len(arguments)
     _refuse_bare_program(arguments[:split])
     line, words = USAGE.parse(arguments[:split]), arguments[split + 1 :]
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
-            signal.signal(number, signal.default_int_handler)
+    heed_interrupts()
     with ExitStack() as stack:
         work = _work(line, words, stack)
         config, session, temporary = _pool(line.value("config"), stack)

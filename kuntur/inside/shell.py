@@ -14,6 +14,7 @@ from daemoncore.clients.schedd import ScheddClient
 from daemoncore.visiting import CHUNK_BYTES
 from daemoncore.wire.common_pb2 import JobId
 from daemoncore.wire.visits_pb2 import ShellOrder, Visit, VisitOrder, WindowSize
+from kuntur.cli.interrupts import heed_terminations
 from kuntur.inside.visit import Visitor
 
 SHELLS = ("/bin/bash", "/bin/sh")
@@ -47,9 +48,7 @@ def attach(
             visitor.say(Visit(window=_window()))  # It may have changed while we waited.
         Thread(target=_pass_input, args=[visitor], daemon=True).start()
 
-    for number in (signal.SIGTERM, signal.SIGHUP):  # They must not leave the terminal raw.
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+    heed_terminations()  # They must not leave the terminal raw.
     with ExitStack() as stack:
         return visitor.run(retry=retry, on_opened=on_opened)
 

@@ -1,16 +1,23 @@
-"""Ctrl-C, SIGTERM and SIGHUP all end a borrowing, but not between two steps that go together."""
+"""Ctrl-C, SIGTERM and SIGHUP interrupt a command, but not between two steps that go together."""
 
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_TERMINATIONS = (signal.SIGTERM, signal.SIGHUP)
+_SIGNALS = (signal.SIGINT, *_TERMINATIONS)
 
 
 def heed_interrupts() -> None:
     """Each raises KeyboardInterrupt from now on."""
-    for number in _SIGNALS:
-        if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    heed_terminations()
+
+
+def heed_terminations() -> None:
+    """The same, but Ctrl-C stays as it is."""
+    for number in _TERMINATIONS:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, signal.default_int_handler)
 
 
