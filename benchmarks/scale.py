@@ -8,7 +8,7 @@ cycle     100,000 slots, and 1,000,000 idle jobs in 5,000 autoclusters from 200 
 queue     the same queue: a restart, and one-job queries while the schedd is busy
 growth    those two at a tenth of the size as well, and the quotients
 running   20,000 running jobs
-history   one job among 1,000,000 that have ended
+history   one job among 1,000,000 that have ended, and reports on them
 bad_case  2,000 slots whose START reads the clock, and 4,000 jobs that all differ
 idle      a pool with nothing to do
 """

@@ -1,9 +1,11 @@
-"""Finds single jobs in a long history, which is written through the schedd's own store."""
+"""Queries a long history, which is written through the schedd's own store."""
 
+import json
 import random
 import statistics
 import time
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 from classad import ClassAd
@@ -13,7 +15,7 @@ from crowd.apart import Apart
 from crowd.crowded import QUERY_BOUND_MS
 from crowd.figures import Figure, Figures, expect, scaled
 from crowd.jobs import job_template, sweep_of
-from crowd.pool import NO_STARTD, Pool, find_job
+from crowd.pool import NO_STARTD, Pool, cpu_seconds, find_job
 from daemoncore.folder import PoolFolder
 from daemoncore.wire.jobs import JobStatus
 from schedd.effects import Changes
@@ -22,6 +24,8 @@ from schedd.store import Store
 
 _JOBS_EACH, _QUERIES = 200, 50
 _CLUSTERS_PER_COMMIT = 100
+_HOUR, _DAY = 3600, 86400
+_SPAN_SECONDS = 28 * _DAY
 # What a run leaves in a job's own ad.
 _TIMES = """CompletionDate EnteredCurrentStatus JobCurrentStartDate JobCurrentStartExecutingDate
     JobFinishedHookDone JobStartDate LastMatchTime ShadowBday"""
@@ -33,12 +37,14 @@ _AMOUNTS = """CommittedSlotTime CommittedTime CpusProvisioned CumulativeRemoteSy
 
 def history(home: Path, scale: float) -> Figures:
     clusters, chance = scaled(5000, scale, least=10), random.Random(3)
+    now = int(time.time())
+    ends = [now - age * _SPAN_SECONDS // clusters for age in reversed(range(clusters))]
     with Pool(home, NO_STARTD) as pool:
         template, written, medians = pack(job_template(pool)), 0, []
         for size in (clusters // 10, clusters):
             pool.machine.stop()
             pool.note(f"Writing the history up to {size * _JOBS_EACH:,} jobs")
-            with Apart(Scribe, pool.machine.folder, template) as scribe:
+            with Apart(Scribe, pool.machine.folder, template, ends) as scribe:
                 scribe.call("write", range(written + 1, size + 1))
             pool.start()
             written = size
@@ -55,15 +61,31 @@ def history(home: Path, scale: float) -> Figures:
         output = pool.machine.run("condor_history", "1.7", "-af", "Args")
         yield Figure("history", "condor_history of an old job", time.monotonic() - began, "s")
         expect("condor_history", output, "--seed 7\n")
+        yield from _reports(pool, ends)
+
+
+def _reports(pool: Pool, ends: list[int]) -> Figures:
+    """The first one after a start notes when all the jobs ended."""
+    spans = {"a day, first": _DAY, "a day": _DAY, "an hour": _HOUR, "all": _SPAN_SECONDS}
+    for name, seconds in spans.items():
+        since, schedd = ends[-1] - seconds, [pool.daemons["schedd"]]
+        moment = datetime.fromtimestamp(since).astimezone().isoformat()
+        began, used_before = time.monotonic(), cpu_seconds(schedd)
+        output = pool.machine.run("kuntur", "report", "--json", "--since", moment)
+        yield Figure("history", f"report of {name}", time.monotonic() - began, "s")
+        used = cpu_seconds(schedd) - used_before
+        yield Figure("history", f"report of {name}: the schedd's CPU", used, "s")
+        jobs = _JOBS_EACH * sum(end >= since for end in ends)
+        expect(f"jobs in the report of {name}", json.loads(output)[-1]["jobs"], jobs)
 
 
 class Scribe:
     """It needs a process of its own, since a store keeps its lock for the life of one."""
 
-    def __init__(self, folder: Path, template: bytes) -> None:
-        self._folder, self._template = folder, unpack(template)
-        ended = dict.fromkeys(_TIMES.split(), int(time.time())) | dict.fromkeys(_AMOUNTS.split(), 1)
-        ended |= {
+    def __init__(self, folder: Path, template: bytes, ends: list[int]) -> None:
+        """`ends` has the time at which each cluster's jobs ended."""
+        self._folder, self._template, self._ends = folder, unpack(template), ends
+        ended = dict.fromkeys(_AMOUNTS.split(), 1) | {
             "JobStatus": JobStatus.COMPLETED.value,
             "ExitCode": 0,
             "LastRemoteHost": "slot1@n",
@@ -84,5 +106,7 @@ class Scribe:
         """A job that its cluster does not list has left the queue."""
         ad = child_of(self._template, {"ClusterId": number, "Owner": "ann"})
         changes.clusters.append(cluster := Cluster(number, "ann", ad, pack(ad)))
+        times = ClassAd(dict.fromkeys(_TIMES.split(), self._ends[number - 1]))
         for proc, own in enumerate(self._ads):
+            own.update(times)
             changes.jobs[Job(cluster, proc, child_of(ad, own), JobState.COMPLETED)] = None
