@@ -40,6 +40,12 @@ def waiting_jobs(machine, count):
     return jobs
 
 
+def configure_role(machine, network, role, more=""):
+    machine.prefix = network.prefix
+    text = (DEPLOY / f"config/{role}.conf").read_text()
+    put(machine, "/etc/kuntur/kuntur.conf", f"{text}NETWORK_HOSTNAME = {machine.name}\n{more}\n")
+
+
 def members(central):
     rows = map(str.split, central.admin("kuntur token list").splitlines())
     return sorted(row[2] for row in rows if row[1] == "machine")
@@ -99,14 +105,12 @@ def test_containers_join_unattended_drain_and_leave(site, hosts, cleanup, tmp_pa
 
 def test_system_units_join_reload_and_come_back_without_an_invite(site, hosts):
     central, node = site.machine("central"), site.machine("node")
-    for machine, role in ((central, "central"), (node, "execute")):
-        machine.prefix = next(hosts).prefix
-        text = (DEPLOY / f"config/{role}.conf").read_text() + f"NETWORK_HOSTNAME = {machine.name}\n"
-        put(machine, "/etc/kuntur/kuntur.conf", text)
+    configure_role(central, next(hosts), "central")
+    configure_role(node, network := next(hosts), "execute")
     with service(central, "central", central.prefix) as main:
         invite = put(node, "/etc/kuntur/invite", central.admin("kuntur invite"))
         with service(node, "node", node.prefix) as member:
-            put(node, "/etc/kuntur/kuntur.conf", f"{text}NUM_CPUS = 7\n")
+            configure_role(node, network, "execute", "NUM_CPUS = 7")
             node.admin(shlex.join(localized(node, unit("node")["ExecReload"].split())))
             central.wait_slots(1, "TotalCpus == 7")
             member.signal()
@@ -119,6 +123,20 @@ def test_system_units_join_reload_and_come_back_without_an_invite(site, hosts):
         member.signal()
         member.ends()
     assert central.processes() == node.processes() == []
+
+
+def test_a_submit_machines_unit_and_config_get_its_jobs_run(site, hosts):
+    central, desk = site.machine("central"), site.machine("desk")
+    for machine, role, more in ((central, "central", "use ROLE : Execute"), (desk, "submit", "")):
+        configure_role(machine, next(hosts), role, more)
+    with service(central, "central", central.prefix) as main:
+        put(desk, "/etc/kuntur/invite", central.admin("kuntur invite --role submit"))
+        with service(desk, "node", desk.prefix) as member:
+            assert desk.submit("true").succeeds()["LastRemoteHost"].endswith("@central")
+            member.signal()
+            member.ends()
+        main.signal()
+        main.ends()
 
 
 def test_the_user_units_jobs_outlive_a_killed_master(site):
