@@ -72,10 +72,13 @@ class Donors:
     def __init__(self, pool: Pool, ledger: Ledger) -> None:
         self.holdings = {user: Holdings(pool, user) for user in pool.slots.claimed_by}
         self._ledger = ledger
-        self._one_of = {ledger.terms(user).group: user for user in self.holdings}
+        self._groups = {user: ledger.terms(user).group for user in self.holdings}
+        self._one_of = {group: user for user, group in self._groups.items()}
         self._loads: dict[str, float] = {}
+        self._changed = set(self.holdings)  # Their loads are to be read again.
         self._richest: list[str] = []
-        self._asker, self._found, self._asked = "", list[Holdings](), 0
+        self._asker, self._found = "", list[Holdings]()
+        self._unasked: Iterator[str] = iter(())
         self.exempt: set[str] = set()  # They are gathering slots for a parallel job.
         self._asks_first = False
 
@@ -86,7 +89,8 @@ class Donors:
 
     def on_change(self, user: str, *, reorder: bool) -> None:
         self._asker = ""
-        self._loads.pop(user, None)
+        if user in self.holdings:
+            self._changed.add(user)
         if reorder:
             self._richest = []
 
@@ -96,29 +100,38 @@ class Donors:
             return False
         if self._asks_first and ledger.terms(asker).group is (theirs := ledger.terms(user)).group:
             return not theirs.floor or ledger.used[user] - weight >= theirs.floor
-        margin = _MARGIN if ledger.used.get(asker, 0) > 0 else 1
-        return ledger.precedes(asker, user, weight, margin)
+        return ledger.precedes(asker, user, weight, self._margin(asker))
 
     def to(self, asker: str) -> Iterator[Holdings]:
         """The richest first. An asker's requests come one after another, and share the answer."""
-        if not self._richest:
-            self._richest = self._by_place()
         if asker != self._asker:
-            self._asker, self._found, self._asked = asker, [], 0
+            self._loads.update({user: self._ledger.load(user) for user in self._changed})
+            self._changed.clear()
+            self._richest = self._richest or self._by_place()
+            self._asker, self._found, self._unasked = asker, [], self._likely(asker)
         yield from self._found
-        for user in self._richest[self._asked :]:
-            self._asked += 1
+        for user in self._unasked:
             holdings = self.holdings[user]
             if user != asker and self.can_spare(asker, user, holdings.lightest):
                 self._found.append(holdings)
                 yield holdings
 
+    def _likely(self, asker: str) -> Iterator[str]:
+        """Without those of its group who come before it even now. Near fair shares, all do."""
+        ledger, loads, groups = self._ledger, self._loads, self._groups
+        if self._asks_first or ledger.below_floor(asker):
+            return iter(self._richest)
+        group, least = ledger.terms(asker).group, ledger.load(asker) * self._margin(asker)
+        return (user for user in self._richest if loads[user] > least or groups[user] is not group)
+
+    def _margin(self, asker: str) -> float:
+        return _MARGIN if self._ledger.used.get(asker, 0) > 0 else 1
+
     def _by_place(self) -> list[str]:
         """As `Ledger.place` has it."""
         ledger, loads = self._ledger, self._loads
-        loads.update({user: ledger.load(user) for user in self.holdings.keys() - loads.keys()})
         users = sorted(self.holdings, key=loads.__getitem__, reverse=True)
         if len(self._one_of) > 1:
             fills = {group: ledger.place(user)[0] for group, user in self._one_of.items()}
-            users.sort(key=lambda user: fills[ledger.terms(user).group], reverse=True)
+            users.sort(key=lambda user: fills[self._groups[user]], reverse=True)
         return users
