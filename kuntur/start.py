@@ -13,8 +13,9 @@ from collections.abc import Callable
 from importlib import import_module
 
 _SELDOM_USED = (
-    # Protobuf imports these even when it uses its compiled implementation.
+    # Protobuf imports these even when it uses its compiled implementation, and no options.
     "google.protobuf.descriptor_database",
+    "google.protobuf.descriptor_pb2",
     "google.protobuf.internal.python_message",
     "google.protobuf.text_encoding",
     "calendar",

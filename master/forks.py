@@ -32,6 +32,7 @@ _COMMON_MODULES = (
     "classad.compiler",
     "classad.patterns",
     "classad.stencils",
+    "condorfiles.knobs.gathered",
     "daemoncore.answers",
     "daemoncore.clients.collector_link",
     "daemoncore.consumption",

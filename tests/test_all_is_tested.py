@@ -23,7 +23,7 @@ def test_every_knob_is_named_in_a_test(words):
     """Any member stands for a family such as SLOT_TYPE_<N>. Knobs' names start in upper case."""
     names = {word.removeprefix("_CONDOR_") for word in words}
     named = {knob.name for name in names if name[:1].isupper() if (knob := knobs.find(name))}
-    assert [knob.name for knob in knobs.KNOBS if knob.name not in named] == []
+    assert [knob.name for knob in knobs.every() if knob.name not in named] == []
 
 
 def test_every_submit_command_that_works_is_named_in_a_test(words):

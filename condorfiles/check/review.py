@@ -82,7 +82,7 @@ class _Survey:
 class _Judge:
     def __init__(self, config: Config, used: set[str], attributes: set[str]) -> None:
         self._used, self._attributes = used, attributes
-        self._known = [*(knob.name for knob in knobs.KNOBS), *plain_names()]
+        self._known = [*(knob.name for knob in knobs.every()), *plain_names()]
         self._names = [*config.names(), *self._known]
         self._judged: set[tuple[str, Place | None]] = set()
 

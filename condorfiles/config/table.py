@@ -81,7 +81,7 @@ class Table:
         return None if text is None else Macro(text, DEFAULT)
 
     def built_in_names(self) -> set[str]:
-        declared = (knob.name for knob in knobs.KNOBS if "<" not in knob.name)
+        declared = (knob.name for knob in knobs.every() if "<" not in knob.name)
         return {*declared, *DETECTORS, *self._detected, *_HOST_NAMES, *_ADDRESSES, *SHORTHANDS}
 
     def _address(self, *, only_v4: bool) -> str:

@@ -1,81 +1,32 @@
 """Every knob that Kuntur reads, declared once with its type, default and help."""
 
-from condorfiles.knobs import (
-    accounts,
-    choices,
-    classads,
-    cod,
-    collector,
-    config,
-    containers,
-    daemons,
-    dagman,
-    flocking,
-    grid,
-    job_policy,
-    joining,
-    limits,
-    local_jobs,
-    machine,
-    machine_policy,
-    metrics,
-    negotiator,
-    network,
-    parallel,
-    pilots,
-    preemption,
-    schedd,
-    security,
-    sharing,
-    startd,
-    starter,
-    storage,
-    submit,
-    transfers,
-    urls,
-    visits,
-)
+from functools import cache
+
+from condorfiles.knobs import config, joining, network, schedd
 from condorfiles.knobs.index import KnobIndex
 from condorfiles.knobs.knob import Kind, Knob
 
-__all__ = ["KNOBS", "Kind", "Knob", "find"]
+__all__ = ["Kind", "Knob", "every", "find"]
 
-_TABLES = (
-    accounts,
-    urls,
-    containers,
-    visits,
-    transfers,
-    local_jobs,
-    machine,
-    machine_policy,
-    metrics,
-    choices,
-    classads,
-    cod,
-    collector,
-    config,
-    daemons,
-    dagman,
-    flocking,
-    grid,
-    job_policy,
-    joining,
-    limits,
-    negotiator,
-    network,
-    parallel,
-    pilots,
-    preemption,
-    sharing,
-    schedd,
-    security,
-    startd,
-    starter,
-    storage,
-    submit,
-)
+# A query reads no others, and loading them all would take a tenth of its time.
+_AT_HAND = {
+    knob.name.upper(): knob
+    for table in (config, joining, network, schedd)
+    for knob in table.KNOBS
+    if "<" not in knob.name
+}
 
-KNOBS: tuple[Knob, ...] = tuple(knob for table in _TABLES for knob in table.KNOBS)
 
-find = KnobIndex(KNOBS).find
+def every() -> tuple[Knob, ...]:
+    from condorfiles.knobs.gathered import KNOBS
+
+    return KNOBS
+
+
+def find(name: str) -> Knob | None:
+    return _AT_HAND.get(name.upper()) or _index().find(name)
+
+
+@cache
+def _index() -> KnobIndex:
+    return KnobIndex(every())

@@ -1,12 +1,9 @@
 """Asks a pool's collectors for ads, and hands them ads and orders."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from queue import Empty as NothingYet
-from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from classad import ClassAd, typed
+from classad import ClassAd
 from daemoncore.clients.connection import Connection, make_query
 from daemoncore.errors import PoolError, RequestError, UnreachableError
 from daemoncore.wire.channel import wire_text
@@ -25,9 +22,7 @@ from daemoncore.wire.common_pb2 import Empty, Query
 
 _FIND = "/kuntur.Collector/Find"
 _PART_BYTES = 2**20
-HEAD_START_SECONDS = 0.3  # Of each collector, before the next one is asked too.
 PROBE_SECONDS = 10
-_FILLING_SECONDS = 5  # A collector that is younger may lack ads.
 
 _Found = TypeVar("_Found")
 
@@ -134,43 +129,6 @@ class CollectorClient:
 
 
 def _first_to_answer(connections: Sequence[Connection], seconds: float) -> Connection:
-    """One that is stopped or cut off says nothing at all, so the others don't wait for it."""
-    results: SimpleQueue[tuple[Connection, int | PoolError]] = SimpleQueue()
+    from daemoncore.clients.probing import first_to_answer  # Most pools have no need of it.
 
-    def probe(connection: Connection) -> None:
-        query = AdQuery(kind=AdKind.COLLECTOR_AD, query=Query(attributes=["DaemonUptime"]))
-        try:
-            ads = connection.ads(_FIND, query, seconds)
-            uptimes = [typed.integer(ad, "DaemonUptime") for ad in ads]
-            results.put((connection, max(uptimes, default=0)))
-        except PoolError as error:
-            results.put((connection, error))
-
-    waiting = list(connections)
-    errors: list[PoolError] = []
-    young: list[Connection] = []
-    while len(errors) + len(young) < len(connections):
-        if waiting:
-            threading.Thread(target=probe, args=(waiting.pop(0),), daemon=True).start()
-        patience = HEAD_START_SECONDS if waiting or young else seconds + 1
-        try:
-            connection, result = results.get(timeout=patience)
-        except NothingYet:
-            if waiting:
-                continue
-            break
-        if isinstance(result, PoolError):
-            errors.append(result)
-        elif result < _FILLING_SECONDS:
-            young.append(connection)
-        else:
-            return connection
-    if young:
-        return young[0]
-    for error in errors:
-        if not isinstance(error, UnreachableError):
-            raise error
-    addresses = ", ".join(connection.endpoint.address for connection in connections)
-    raise UnreachableError(
-        f"no collector answers, of {addresses}. Check COLLECTOR_HOST, and that they are running."
-    )
+    return first_to_answer(connections, _FIND, seconds)

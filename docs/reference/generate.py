@@ -46,7 +46,7 @@ def knobs_page() -> Iterator[str]:
             code(knob.default),
             knob.help,
         )
-        for knob in sorted(knobs.KNOBS, key=lambda knob: knob.name.upper())
+        for knob in sorted(knobs.every(), key=lambda knob: knob.name.upper())
     )
     yield table(("Knob", "Type", "Default", "Meaning"), rows)
     yield "## Templates"

@@ -6,8 +6,6 @@ from classad import ClassAd, Value, typed
 from kuntur.cli.pool_tables import Summary, Total, View, since
 from kuntur.cli.tables import Field, Row, string
 
-CONSTRAINT = "NumCODClaims > 0"
-
 _STATES = ("Idle", "Running", "Suspended", "Vacating", "Killing")
 _OF_THE_SLOT = ("Name", "MyCurrentTime", "Arch", "OpSys")
 

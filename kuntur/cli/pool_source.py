@@ -5,13 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from classad import ClassAd, Value
-from daemoncore import requests
 from daemoncore.clients.collector import CollectorClient
 from daemoncore.wire.collector_pb2 import AdKind
 from daemoncore.wire.common_pb2 import Column, Query
 from kuntur.cli.tables import Row, value_text
-
-_IDENTITY = ("MyType", "Name", "ScheddName", requests.FIRST_CLUSTER, requests.FIRST_PROC)
 
 
 class PoolSource(NamedTuple):
@@ -30,13 +27,14 @@ class PoolSource(NamedTuple):
         if not self.sort_by:
             return self.collector.ads(self.kind, self._narrowed(query, self.limit))
         # Only the collector evaluates, so the order comes from a query of its own.
-        order = self._sorted_rows([Column(expression=name) for name in _IDENTITY])
+        identity = _identifying_names()
+        order = self._sorted_rows([Column(expression=name) for name in identity])
         places = {tuple(map(value_text, row)): place for place, row in enumerate(order)}
         asked = {name.lower() for name in query.attributes}
-        extra = [name for name in _IDENTITY if asked and name.lower() not in asked]
+        extra = [name for name in identity if asked and name.lower() not in asked]
         fuller = Query(attributes=[*query.attributes, *extra])
         ads = list(self.collector.ads(self.kind, self._narrowed(fuller, None)))
-        ads.sort(key=lambda ad: places.get(_identity(ad), len(places)))
+        ads.sort(key=lambda ad: places.get(_texts(ad, identity), len(places)))
         for ad in ads:
             for name in extra:
                 ad.pop(name, None)
@@ -64,5 +62,11 @@ def sort_key(value: Any) -> tuple[int, Any]:
     return 1, [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
 
 
-def _identity(ad: ClassAd) -> tuple[str, ...]:
-    return tuple(value_text(ad.get(name, Value.Undefined)) for name in _IDENTITY)
+def _identifying_names() -> list[str]:
+    from daemoncore import requests  # It loads the evaluator.
+
+    return ["MyType", "Name", "ScheddName", requests.FIRST_CLUSTER, requests.FIRST_PROC]
+
+
+def _texts(ad: ClassAd, names: list[str]) -> tuple[str, ...]:
+    return tuple(value_text(ad.get(name, Value.Undefined)) for name in names)

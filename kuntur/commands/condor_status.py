@@ -1,67 +1,51 @@
 """condor_status: shows the pool's slots and daemons."""
 
-import time
-from collections.abc import Callable
 from typing import NamedTuple
 
 from daemoncore.wire.collector_pb2 import AdKind
-from daemoncore.wire.common_pb2 import Query
-from kuntur.cli import cod_table, pool_tables
 from kuntur.cli.entry import CommandError, command
 from kuntur.cli.expressions import all_of, any_of, constraints, string_literal, typed_expression
 from kuntur.cli.flags import VERSION, CommandLine, Flag, Usage, lacking
-from kuntur.cli.machine_table import machines
 from kuntur.cli.pool_flags import open_session
 from kuntur.cli.pool_source import PoolSource
-from kuntur.cli.query import QUERY_FLAGS, chosen_output, named_rows, write
+from kuntur.cli.query import QUERY_FLAGS, chosen_output, write
 
 
 class _Mode(NamedTuple):
     flag: Flag
     kind: AdKind = AdKind.SLOT_AD
-    view: Callable[[float], pool_tables.View] | None = None
     constraint: str = ""
 
 
-# Of those that are given, the first that has a view decides the table.
 _MODES = (
     _Mode(
         Flag("cod", "Claims for computing on demand"),
-        view=cod_table.cod_claims,
-        constraint=cod_table.CONSTRAINT,
+        constraint="NumCODClaims > 0",
     ),
-    _Mode(Flag("com|pact", "A line for each machine"), view=machines),
-    _Mode(Flag("stat|e", "Slots, with the time in their state"), view=pool_tables.slot_states),
+    _Mode(Flag("com|pact", "A line for each machine")),
+    _Mode(Flag("stat|e", "Slots, with the time in their state")),
     _Mode(
         Flag("av|ailable", "Slots that can take a job"),
         constraint='State == "Unclaimed" && Cpus > 0',
     ),
     _Mode(
         Flag("cl|aimed", "Claimed slots, and who has them"),
-        view=pool_tables.claimed_slots,
         constraint='State == "Claimed"',
     ),
     _Mode(
         Flag("r|un", "The same as -claimed"),
-        view=pool_tables.claimed_slots,
         constraint='State == "Claimed"',
     ),
     _Mode(Flag("sl|ots", "Slots (the default)", aliases=("star|td",))),
-    _Mode(Flag("sc|hedds", "Schedds"), AdKind.SCHEDD_AD, pool_tables.schedds),
+    _Mode(Flag("sc|hedds", "Schedds"), AdKind.SCHEDD_AD),
     _Mode(
-        Flag("sub|mitters", "Users who have jobs", aliases=("subm|ittors",)),
-        AdKind.SUBMITTER_AD,
-        pool_tables.submitters,
+        Flag("sub|mitters", "Users who have jobs", aliases=("subm|ittors",)), AdKind.SUBMITTER_AD
     ),
-    _Mode(
-        Flag("req|uests", "What idle jobs ask the negotiator for"),
-        AdKind.REQUEST_AD,
-        pool_tables.resource_requests,
-    ),
-    _Mode(Flag("n|egotiators", "Negotiators"), AdKind.NEGOTIATOR_AD, pool_tables.negotiators),
-    _Mode(Flag("m|asters", "Masters"), AdKind.MASTER_AD, pool_tables.masters),
-    _Mode(Flag("col|lectors", "Collectors"), AdKind.COLLECTOR_AD, pool_tables.collectors),
-    _Mode(Flag("an|y", "Ads of every kind"), AdKind.ANY_AD, pool_tables.all_kinds),
+    _Mode(Flag("req|uests", "What idle jobs ask the negotiator for"), AdKind.REQUEST_AD),
+    _Mode(Flag("n|egotiators", "Negotiators"), AdKind.NEGOTIATOR_AD),
+    _Mode(Flag("m|asters", "Masters"), AdKind.MASTER_AD),
+    _Mode(Flag("col|lectors", "Collectors"), AdKind.COLLECTOR_AD),
+    _Mode(Flag("an|y", "Ads of every kind"), AdKind.ANY_AD),
 )
 USAGE = Usage(
     "condor_status",
@@ -116,11 +100,9 @@ def main(arguments: list[str]) -> int:
     if output is not None:
         write(output.lines(source))
         return 0
-    view = next((mode.view for mode in modes if mode.view), pool_tables.slots)(time.time())
-    if line.has("cod"):
-        rows = list(cod_table.claim_rows(source.ads(Query()), view.attributes))
-    else:
-        rows = list(named_rows(source, view.attributes))
+    from kuntur.cli.status_views import view_and_rows
+
+    view, rows = view_and_rows(line, source)
     if names and not rows and not any(clauses):
         raise CommandError(f"the pool has nothing of this kind named '{names[0]}'.")
     write(view.lines(rows, line.has("totals")))

@@ -12,16 +12,16 @@ from condorfiles.knobs.index import KnobIndex
 def test_every_table_is_gathered():
     names = [module.name for module in pkgutil.iter_modules(knobs.__path__)]
     tables = [importlib.import_module(f"condorfiles.knobs.{name}") for name in names]
-    assert {knob for table in tables for knob in getattr(table, "KNOBS", ())} == set(knobs.KNOBS)
+    assert {knob for table in tables for knob in getattr(table, "KNOBS", ())} == set(knobs.every())
 
 
 def test_no_knob_is_declared_twice():
-    counts = Counter(knob.name.upper() for knob in knobs.KNOBS)
+    counts = Counter(knob.name.upper() for knob in knobs.every())
     assert [name for name, count in counts.items() if count > 1] == []
 
 
 def test_every_default_suits_its_kind():
-    plain = [knob for knob in knobs.KNOBS if "<" not in knob.name]
+    plain = [knob for knob in knobs.every() if "<" not in knob.name]
     config = config_from_text("\n".join(f"{knob.name} = {knob.default}" for knob in plain))
     assert config.check() == []
 

@@ -9,12 +9,15 @@ ROOT = Path(__file__).parents[2]
 HEAVY = {
     "asyncio",
     "calendar",
+    "condorfiles.knobs.gathered",
     "dataclasses",
+    "google.protobuf.descriptor_pb2",
     "google.protobuf.text_format",
     "grpc",
     "ipaddress",
     "lark",
     "logging",
+    "queue",
     "rich",
 }
 

@@ -4,7 +4,7 @@ import tomllib
 from importlib import import_module
 from pathlib import Path
 
-from condorfiles.knobs import KNOBS
+from condorfiles.knobs.gathered import KNOBS
 from condorfiles.submit.command import Support
 from condorfiles.submit.table import COMMANDS
 from daemoncore.metrics.table import METRICS
