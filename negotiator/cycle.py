@@ -47,6 +47,7 @@ class Tally:
     had_turns: dict[RequestKey, None] = field(default_factory=dict)  # in order
     hand_backs: dict[SlotKey, str] = field(default_factory=dict)  # to whose claim it is
     is_matched: bool = False  # All that may follow is the plan of hand-backs.
+    is_planned: bool = False  # Not every cycle has that plan.
 
 
 class Cycle:
@@ -180,6 +181,7 @@ class Cycle:
 
     def plan_hand_backs(self) -> Iterator[None]:
         """After `steps`."""
+        self.tally.is_planned = True
         users, requests = self._pool.slots.claimed_by.keys(), self._unserved
         if not users:
             return

@@ -49,7 +49,7 @@ def _figures(record: _Record) -> dict[str, float]:
         "NumJobsConsidered": tally.matches + tally.rejections,
         "PieSpins": tally.rounds,
         "HandBacks": len(tally.hand_backs),
-        "HandBackDuration": round(plan_seconds, 6),
+        "HandBackDuration": round(plan_seconds, 6) if tally.is_planned else 0.0,
         "Matches": tally.matches,
         "Rejections": tally.rejections,
         "MatchRate": round(tally.matches / seconds, 3) if seconds > 0 else 0.0,

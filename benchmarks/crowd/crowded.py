@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, nullcontext
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -154,7 +155,7 @@ class _Run:
         cycle, _ = self._next_cycle()
         expect("matches after a change", cycle.matches, freed)
         yield Figure("cycle", "cycle after 1% of the slots change", cycle.duration, "s", 2)
-        yield Figure("cycle", "its plan of hand-backs, if due", cycle.handbackduration, "s")
+        yield Figure("cycle", "the next plan of hand-backs", self._next_plan(cycle), "s")
         self._await_running(self._jobs.total - freed)
 
     def memory(self) -> Figures:
@@ -187,16 +188,26 @@ class _Run:
         used_before = cpu_seconds(negotiator)
         with self._cores():
             pool.tell_negotiator(_CYCLES_ALLOWED)
-            new = pool.until("a cycle", lambda: [c for c in self._cycles() if c not in known])
+            new = pool.until(
+                "a cycle", lambda: [c for c in self._cycles() if c.matches and c not in known]
+            )
         return new[-1], cpu_seconds(negotiator) - used_before
+
+    def _next_plan(self, cycle: _Cycle) -> float:
+        """Its seconds. It follows this cycle, or a later one if the last plan was slow."""
+
+        def seconds() -> float:
+            later = takewhile(lambda each: each != cycle, self._cycles())
+            return next(filter(None, (each.handbackduration for each in later)), 0)
+
+        return cycle.handbackduration or self._pool.until("a plan of hand-backs", seconds)
 
     def _cycles(self) -> list[_Cycle]:
         """The latest first."""
         names = [[f"LastNegotiationCycle{name}{age}" for name in _Cycle._fields] for age in "012"]
         [row] = self._pool.rows(NEGOTIATOR_AD, *(f"{n} ?: 0" for each in names for n in each))
         size = len(_Cycle._fields)
-        cycles = (_Cycle(*row[at : at + size]) for at in range(0, len(row), size))
-        return [cycle for cycle in cycles if cycle.matches]
+        return [_Cycle(*row[at : at + size]) for at in range(0, len(row), size)]
 
 
 def _slowest(during: str, waits: list[float]) -> Figure:

@@ -3,6 +3,7 @@ from paper_pool import PaperPool
 
 from daemoncore.wire.collector_pb2 import SLOT_AD, AdChange, Word
 from daemoncore.wire.common_pb2 import Empty
+from negotiator.statistics import Statistics
 
 
 def waiting_pool(config=""):
@@ -94,3 +95,15 @@ def test_a_slow_plan_of_hand_backs_follows_the_matches_and_gets_a_tenth_of_the_t
     assert pool.matchmaker.cycle_due_at() == began_at + 20
     pool.run(18)
     assert pool.matchmaker.tally.hand_backs
+
+
+def test_a_plan_that_was_put_off_is_shown_to_take_no_time():
+    pool, statistics = PaperPool(), Statistics()
+    pool.slot("s", State='"Claimed"', RemoteUser='"ann"')
+    pool.request("first", 1, user="bob")
+    for _ in range(2):
+        for _ in pool.matchmaker.cycle():
+            pool.now += pool.matchmaker.tally.is_planned
+        statistics.add(pool.matchmaker.tally, pool.now, seconds=1, plan_seconds=0.5)
+    shown = statistics.attributes()
+    assert [shown[f"LastNegotiationCycleHandBackDuration{age}"] for age in "10"] == [0.5, 0]
