@@ -13,7 +13,8 @@ from collections.abc import Callable
 from importlib import import_module
 
 _SELDOM_USED = (
-    # Protobuf imports these even when it uses its compiled implementation, and no options.
+    # Protobuf imports these even when it uses its compiled implementation. A .proto file that
+    # had options would need descriptor_pb2.
     "google.protobuf.descriptor_database",
     "google.protobuf.descriptor_pb2",
     "google.protobuf.internal.python_message",

@@ -8,7 +8,7 @@ from condorfiles.knobs.knob import Kind, Knob
 
 __all__ = ["Kind", "Knob", "every", "find"]
 
-# A query reads no others, and loading them all would take a tenth of its time.
+# A query reads no others, and loading is most of its time.
 _AT_HAND = {
     knob.name.upper(): knob
     for table in (config, joining, network, schedd)
